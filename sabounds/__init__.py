@@ -1,0 +1,1 @@
+"""Certified stepsizes and sample sizes for stochastic approximation."""

@@ -1,0 +1,1 @@
+"""Methods that bound the error of a run, behind one protocol."""

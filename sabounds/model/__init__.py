@@ -1,0 +1,1 @@
+"""Frozen descriptions: norms, stepsizes, assumptions, MDPs; the error types."""

@@ -1,0 +1,1 @@
+"""Invert a bound, tune the stepsize, pick the best method."""

@@ -1,0 +1,1 @@
+"""One module per algorithm: its assumptions, its solution and its noise."""
