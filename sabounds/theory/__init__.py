@@ -1,0 +1,1 @@
+"""The theorems in SymPy: constants, conditions, statements and errata."""
