@@ -54,10 +54,14 @@ class Envelope:
 
 @dataclass(frozen=True)
 class Effort:
-    """How hard the planner searches: evaluations per start, and the relative resolution of a step count."""
+    """How hard the planner searches."""
 
     evaluations: int = 120
+    """Of `excess`, in tuning one start."""
     resolution: float = 1e-5
+    """Relative, of a step count."""
+    most_digits: int = 1000
+    """Step counts are sought up to this many digits, or twice as many as the proposal has."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class Method(ABC, Generic[Assumptions]):
     """The `method` of answers and saved plans; it never changes."""
     family: ClassVar[Family]
     accepts: ClassVar[type]
+    tightens_paper: ClassVar[bool] = False
+    """A sharp method that also reads the views meant for the paper's theorems."""
     margin: ClassVar[float | None] = None
     """None if `replay` works in Arb; otherwise the relative margin that its floats must clear."""
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from sabounds.numeric.arithmetic import Number, natural_log, upper_fraction
+from sabounds.numeric.arithmetic import WIDE, Number, natural_log, upper_fraction
 
 Direction: TypeAlias = Literal["up", "down", "nearest"]
 
@@ -62,3 +62,8 @@ def count_text(count: int, direction: Direction = "up") -> str:
 def log10(value: Number) -> float:
     """The decimal logarithm of a positive number of any size."""
     return natural_log(value) / math.log(10)
+
+
+def as_float(value: Fraction) -> Number:
+    """A float, or an mpmath number where a float would be 0 or infinite."""
+    return float(value) if value == 0 or abs(natural_log(abs(value))) < 700 else WIDE.number(value)

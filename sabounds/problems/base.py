@@ -1,6 +1,7 @@
 """What every problem tells the planner and the user."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar, Literal, TypeAlias
@@ -49,6 +50,9 @@ class Problem(ABC):
     def protocol(self) -> str:
         """The update, how samples are drawn, what k counts, the start, and what is not covered."""
 
+    def check(self) -> None:  # noqa: B027
+        """Raise ConditionError if an assumption that every theorem needs fails."""
+
     @property
     def error_range(self) -> ErrorRange | None:
         return None
@@ -62,3 +66,11 @@ class Problem(ABC):
     def solution(self) -> NDArray[np.float64] | None:
         """The point from which errors are measured, flat; None for a class."""
         return None
+
+    def eased(self, factor: Fraction) -> Mapping[str, "Problem"]:
+        """For sensitivities: by the name of an input, the problem with that input made easier by `factor`.
+
+        The factor is a little above 1. It multiplies a gap such as "1 - discount", and divides any other
+        input.
+        """
+        return {}

@@ -1,9 +1,11 @@
 """Problems given by constants alone. An answer covers every problem with those constants."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from sabounds.model.assumptions import AdditiveNoise, MultiplicativeNoise
 from sabounds.model.errors import InputError
@@ -54,6 +56,27 @@ class ClassProblem(Problem):
         )
 
 
+class _StatedAssumptions(ClassProblem):
+    assumptions: AdditiveNoise | MultiplicativeNoise
+
+    def eased(self, factor: Fraction) -> Mapping[str, Problem]:
+        given = self.assumptions
+        changes: dict[str, dict[str, Any]] = {
+            name: {name: getattr(given, name) / factor}
+            for name in ("noise", "initial_error", "solution_norm")
+            if getattr(given, name, 0)
+        }
+        if (contraction := 1 - factor * (1 - given.contraction)) >= 0:
+            changes["1 - contraction"] = {"contraction": contraction}
+        return {name: _with(self, assumptions=replace(given, **new)) for name, new in changes.items()}
+
+
+def _with(problem: Problem, **changes: object) -> Problem:
+    changed = copy(problem)
+    vars(changed).update(changes)
+    return changed
+
+
 def _show(value: Fraction) -> str:
     return short_text(value, 17)
 
@@ -63,7 +86,7 @@ def _additive_noise(noise: Fraction, bounded: bool) -> str:
 
 
 @dataclass(frozen=True, init=False)
-class Additive(ClassProblem):
+class Additive(_StatedAssumptions):
     """Contractive stochastic approximation whose noise does not grow with the iterate (Assumption 2.4).
 
     Parameters
@@ -119,7 +142,7 @@ class Additive(ClassProblem):
 
 
 @dataclass(frozen=True, init=False)
-class Multiplicative(ClassProblem):
+class Multiplicative(_StatedAssumptions):
     """Contractive stochastic approximation with noise of size at most noise (1 + |x|) (Assumption 2.3).
 
     The other parameters are those of `Additive`.
@@ -243,6 +266,16 @@ class SGD(ClassProblem):
             bounded=self.bounded,
         )
         return View(assumptions, rate_scale=beta)
+
+    def eased(self, factor: Fraction) -> Mapping[str, Problem]:
+        convexity = self.strong_convexity * factor
+        return {
+            "strong_convexity": _with(
+                self, strong_convexity=convexity, smoothness=max(convexity, self.smoothness)
+            ),
+            "noise": _with(self, noise=self.noise / factor),
+            "initial_error": _with(self, initial_error=self.initial_error / factor),
+        }
 
     def assumes(self) -> str:
         return (

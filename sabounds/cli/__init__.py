@@ -1,0 +1,51 @@
+"""The command line. Exit status: 0 done; 1 a check failed; 2 bad input or an unmet condition."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sabounds.cli import bound, plan
+from sabounds.model.errors import SaboundsError
+
+app = typer.Typer(
+    help="Certified stepsizes and sample sizes for SGD, TD-learning and Q-learning.",
+    epilog="Try: sabounds plan example:p4 --accuracy 0.1 --delta 0.01",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Importing Rich would double the time of --help.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    plan.plan,
+    bound.bound,
+    plan.largest_stepsize,
+    plan.check,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sabounds {version('sabounds')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="sabounds")
+    except SaboundsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
