@@ -28,6 +28,7 @@ _HOMES = {
     "problems.q_learning": ("QLearning",),
     "problems.ridge": ("Ridge",),
     "problems.td": ("TD",),
+    "simulation": ("simulate", "Simulation", "Operator"),
     "theory.catalogue": ("theorem",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

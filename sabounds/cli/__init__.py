@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, plan
+from sabounds.cli import bound, plan, simulate
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     bound.bound,
     plan.largest_stepsize,
     plan.check,
+    simulate.simulate,
 ):
     app.command()(command)
 

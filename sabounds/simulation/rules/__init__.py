@@ -1,0 +1,1 @@
+"""The compiled update rules. `sabounds.simulation.lanes` describes what a rule receives."""
