@@ -143,8 +143,9 @@ def _product_rows(matrix: Any, shape: tuple[int, ...], order: str | None) -> _Ro
         fits = ["sas", "ass"] if rows % states == 0 else []
     if not fits:
         raise InputError(
-            f"transitions has shape {shape}, but must be (states, actions, states), (actions, states, states), "
-            "an integer table of next states, or one row per pair with s_indices and a_indices"
+            f"transitions has shape {shape}, but must be (states, actions, states), "
+            "(actions, states, states), an integer table of next states, "
+            "or one row per pair with s_indices and a_indices"
         )
     if order is not None and order not in fits:
         raise InputError(f'transitions has shape {shape}, which fits axes="{fits[0]}", not "{order}"')

@@ -68,9 +68,9 @@ def normalised(probability: Floats, row_start: NDArray[Any], row_name: Callable[
     gap = np.abs(sums - 1)
     if gap.max() <= _SUM_KEPT:
         return probability
-    for row in np.flatnonzero(gap > _SUM_ROUNDED):
+    for row in map(int, np.flatnonzero(gap > _SUM_ROUNDED)):
         if not _is_rounding(probability[row_start[row] : row_start[row + 1]], gap[row]):
-            raise InputError(f"the probabilities of {row_name(int(row))} sum to {sums[row]:.10g}, not 1")
+            raise InputError(f"the probabilities of {row_name(row)} sum to {sums[row]:.10g}, not 1")
     divisor = np.repeat(np.where(gap > _SUM_KEPT, sums, 1), np.diff(row_start))
     return np.divide(probability, divisor, out=divisor)
 

@@ -82,7 +82,7 @@ def _reachable_part(table: Any, initial: Any) -> MDP:
     states, actions, afters, probabilities, rewards = np.array(rows, dtype=float).T
     action_labels, action_index = np.unique(actions.astype(np.int64), return_inverse=True)
     mdp = from_outcomes(
-        state=np.searchsorted(kept, states),
+        state=np.asarray(np.searchsorted(kept, states)),
         action=action_index,
         next_state=np.where(afters == TERMINATES, TERMINATES, np.searchsorted(kept, afters)),
         probability=probabilities,

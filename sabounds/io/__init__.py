@@ -1,0 +1,1 @@
+"""Files: problems, MDPs, tables and saved plans."""
