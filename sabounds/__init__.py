@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     pass
 
 _HOMES = {
+    "io.mdp_file": ("load_mdp",),
     "io.problem_file": ("load",),
     "io.saved_plan": ("save", "check", "Check"),
     "model.errors": ("SaboundsError", "InputError", "ConditionError", "UnreachableError"),

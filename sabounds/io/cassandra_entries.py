@@ -1,4 +1,4 @@
-"""The T: or R: entries of a Cassandra file. Wildcards stay unexpanded, and the last entry for a place wins."""
+"""The T: or R: entries of a Cassandra file. Wildcards stay unexpanded, and later entries win."""
 
 from array import array
 from collections.abc import Iterator

@@ -10,6 +10,8 @@ from typing import TextIO, TypeAlias
 
 from sabounds.model.errors import InputError
 
+MAX_TEXT_BYTES = 100_000_000
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -42,9 +44,14 @@ def open_text(path: Path, max_bytes: int) -> Iterator[TextIO]:
         yield stream
 
 
-def write_atomically(path: PathLike, content: str | bytes, *, overwrite: bool = True) -> None:
-    """Write the whole file or nothing. Text is written as UTF-8."""
-    data = content.encode() if isinstance(content, str) else content
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    with open_text(path, max_bytes) as stream:
+        return stream.read()
+
+
+def write_text(path: PathLike, text: str, *, overwrite: bool = True) -> None:
+    """Write the whole file or nothing, as UTF-8."""
+    data = text.encode()
     target = Path(os.path.realpath(path))
     draft = target.parent / f".sabounds-{secrets.token_hex(8)}.tmp"
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sabounds.io.labels import label, label_array, positions
+from sabounds.io.labels import label, label_array
 from sabounds.io.mdp_file import load_mdp
 from sabounds.io.numeric_tables import read_features, read_policy, read_regression
 from sabounds.io.schema import InlineMDP, kind_and_keys, validated
@@ -84,10 +84,6 @@ def _ridge(keys: dict[str, Any], folder: Path | None) -> Problem:
 
 def _reinforcement(kind: str, keys: dict[str, Any], folder: Path | None) -> Problem:
     mdp = _mdp(keys, folder)
-    if "discount" not in keys:
-        if mdp is None or mdp.discount is None:
-            raise InputError("the key discount is missing")
-        keys["discount"] = mdp.discount
     if mdp is not None:
         for name in keys.keys() & {"behavior", "policy", "target"}:
             keys[name] = _policy(name, keys[name], mdp, folder)
@@ -167,22 +163,5 @@ def _inline_mdp(keys: dict[str, Any]) -> MDP:
 def _policy(name: str, value: object, mdp: MDP, folder: Path | None) -> Any:
     if isinstance(value, str):
         return read_policy(_file(value, folder), mdp) if "." in value else value
-    if isinstance(value, list) and value and all(type(item) is int or _is_word(item) for item in value):
-        return _actions(name, value, mdp)
-    return _numbers(name, value)
-
-
-def _is_word(item: object) -> bool:
-    return isinstance(item, str) and number(item) is None
-
-
-def _actions(name: str, listed: list[Any], mdp: MDP) -> list[Any]:
-    """One action per state, in the MDP's own labels."""
-    known = positions(mdp.action_labels)
-    if len(listed) not in (mdp.states, mdp.source_states):
-        return _numbers(name, listed)
-    for item in listed:
-        if label(item) not in known:
-            some = ", ".join(map(str, list(known)[:10]))
-            raise InputError(f"{name} names the action {label(item)}, but the MDP's actions are {some}")
-    return [known[label(item)] for item in listed]
+    names_actions = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return value if names_actions and mdp.action_labels.dtype == object else _numbers(name, value)

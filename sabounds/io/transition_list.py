@@ -14,10 +14,10 @@ from sabounds.model.mdp import MDP, TERMINATES
 from sabounds.model.mdp_assembly import from_outcomes
 
 _SPELLINGS = {
-    "state": "state s from idstatefrom statefrom fromstate source src currentstate stateid s0 obs observation",
+    "state": "state s from idstatefrom statefrom fromstate source src currentstate stateid idstate s0 obs",
     "action": "action a idaction act actionid",
-    "next_state": "nextstate next s' sprime sp s1 s2 snext nexts to idstateto stateto tostate state' statenext "
-    "newstate destination dest dst target successor nextstateid nextobs nextobservation",
+    "next_state": "nextstate next s' sprime sp s1 snext nexts to idstateto stateto tostate state' statenext "
+    "newstate destination dest dst target successor nextstateid nextobs",
     "probability": "probability p prob pr proba probabilities transitionprobability transitionprob",
     "reward": "reward r rewards rew payoff",
     "cost": "cost costs",
