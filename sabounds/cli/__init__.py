@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, plan, simulate
+from sabounds.cli import bound, init, plan, simulate
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    init.init,
     plan.plan,
     bound.bound,
     plan.largest_stepsize,

@@ -6,15 +6,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from sabounds.io.examples import example_file
 from sabounds.io.files import PathLike, open_text
 from sabounds.io.problem_builder import build
 from sabounds.model.errors import InputError
-from sabounds.model.inputs import unknown
 from sabounds.problems.base import Problem
 
 MAX_PROBLEM_BYTES = 10_000_000
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 # tomllib takes quadratic time and memory on a.a.a.a..., and no key of ours has so many parts.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,99}+"|'[^'\n]{0,99}+')[ \t]*+){30}""")
@@ -35,7 +33,7 @@ def load(path: PathLike) -> Problem:
     'multiplicative'
     """
     name = str(path)
-    file = _example(name.removeprefix("example:")) if name.startswith("example:") else Path(path)
+    file = example_file(name.removeprefix("example:")) if name.startswith("example:") else Path(path)
     if file.suffix.lower() in (".csv", ".tsv", ".npz", ".mdp", ".pomdp") or name.startswith("gymnasium:"):
         raise InputError(
             f"{name} is data, not a problem file: name it in a TOML file, under mdp or data "
@@ -43,17 +41,6 @@ def load(path: PathLike) -> Problem:
         )
     with open_text(file, MAX_PROBLEM_BYTES) as stream:
         return build(parse_toml(stream.read()), file.parent)
-
-
-def _example(name: str) -> Path:
-    names = sorted(file.stem for file in EXAMPLES.glob("*.toml"))
-    wanted = name.lower().removesuffix(".toml").replace("-", "_")
-    found = [wanted] if wanted in names else [other for other in names if other.startswith(wanted)]
-    if not found:
-        raise InputError(unknown("example", name, names))
-    if len(found) > 1:
-        raise InputError(f"example:{name} fits several examples: choose from {', '.join(found)}")
-    return EXAMPLES / f"{found[0]}.toml"
 
 
 def parse_toml(text: str) -> dict[str, Any]:

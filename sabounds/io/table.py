@@ -124,7 +124,7 @@ class Table:
         except ValueError:
             values = np.array([number(cell) for cell in plain], dtype=float)
         if not np.isfinite(values).all():
-            cell = cells[np.argmin(np.isfinite(values))]
+            cell = cells[int(np.argmin(np.isfinite(values)))]
             raise CellError(cell, "is not a finite number such as -0.25, 1e-3 or 1/3")
         return values
 
