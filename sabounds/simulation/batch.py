@@ -16,10 +16,9 @@ from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.exact import Real
 from sabounds.problems.base import Problem
 from sabounds.simulation.catalogue import dynamics_of
-from sabounds.simulation.dynamics import Dynamics, Integers, Reals, State, Stretch
+from sabounds.simulation.dynamics import Dynamics, Integers, Reals, State, Stretch, double
 from sabounds.simulation.envelope import EnvelopeLike, read_envelope
 from sabounds.simulation.lanes import aligned_zeros
-from sabounds.simulation.members import double
 from sabounds.simulation.operator import Operator, finite_array
 from sabounds.simulation.streams import STATE_WORDS, seed_streams
 from sabounds.simulation.workers import Workers
@@ -205,7 +204,8 @@ class Batch:
         dimension, moving = dynamics.norm.dimension, dynamics.start.size
         if iterates.shape not in ((dimension,), (self._paths, dimension)):
             raise InputError(
-                f"start has shape {iterates.shape}, but must be ({dimension},) or ({self._paths}, {dimension})"
+                f"start has shape {iterates.shape}, but must be ({dimension},) or "
+                f"({self._paths}, {dimension})"
             )
         if iterates[..., moving:].any():
             raise InputError(f"start must be 0 from coordinate {moving} on, as the simulated member is")

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from sabounds.model.errors import InputError
 from sabounds.model.norm import Norm
+from sabounds.numeric.text import short_text
 from sabounds.simulation import compilation
 from sabounds.simulation.driver import DRIVE_SIGNATURE, drive
 from sabounds.simulation.lanes import LANES, RULE_SIGNATURE, aligned_zeros
@@ -136,3 +138,13 @@ def check_dimension(dimension: int) -> int:
             "simulate a smaller problem"
         )
     return dimension
+
+
+def double(name: str, value: Fraction) -> float:
+    """`value` as a float, refused if a float cannot stand in for it."""
+    if value and not Fraction(1, 10**300) <= abs(value) <= 10**300:
+        raise InputError(
+            f"{name} is {short_text(value)}, but the simulator works in doubles and needs a size between "
+            "1e-300 and 1e300: rescale the problem"
+        )
+    return float(value)

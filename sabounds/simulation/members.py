@@ -10,16 +10,15 @@ from fractions import Fraction
 import numpy as np
 
 from sabounds.model.assumptions import AdditiveNoise, MultiplicativeNoise
-from sabounds.model.errors import InputError
 from sabounds.model.norm import Norm
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.text import short_text
 from sabounds.problems.classes import SGD, ClassProblem
-from sabounds.simulation.dynamics import Compiled, Integers, Reals, check_dimension
+from sabounds.simulation.dynamics import Compiled, Integers, Reals, check_dimension, double
 from sabounds.simulation.rules import contraction
 from sabounds.simulation.rules.contraction import contraction_tables
 
-_MEMBER = "the hardest known member of the class: "
+MEMBER = "the hardest known member of the class: "
 
 
 def class_member(problem: ClassProblem, stepsize: Stepsize) -> Compiled:
@@ -29,16 +28,6 @@ def class_member(problem: ClassProblem, stepsize: Stepsize) -> Compiled:
     if isinstance(given, AdditiveNoise) and not given.bounded:
         return _gaussian(given)
     return _bounded(given)
-
-
-def double(name: str, value: Fraction) -> float:
-    """`value` as a float, refused if a float cannot stand in for it."""
-    if value and not Fraction(1, 10**300) <= abs(value) <= 10**300:
-        raise InputError(
-            f"{name} is {short_text(value)}, but the simulator works in doubles and needs a size between "
-            "1e-300 and 1e300: rescale the problem"
-        )
-    return float(value)
 
 
 def _is_sup(norm: Norm) -> bool:
@@ -116,7 +105,7 @@ def _member(
     ray = np.ones(count) if _is_sup(norm) else np.eye(1, count)[0]
     unit = 1 / np.array([double("a weight", weight) for weight in (norm.weights or (Fraction(1),))[:count]])
     return Compiled(
-        description=_MEMBER + text + (", with x standing for diag(weights) x" if norm.weights else ""),
+        description=MEMBER + text + (", with x standing for diag(weights) x" if norm.weights else ""),
         norm=norm,
         start=double("initial_error", given.initial_error) * ray,
         solution=np.zeros(count),
@@ -150,7 +139,7 @@ def _quadratic(problem: SGD, stepsize: Stepsize) -> Compiled:
         rule = contraction.gaussian
         scale, noise_text = np.full(ray.size, noise), f"normal, of standard deviation {noise:.6g}"
     return Compiled(
-        description=f"{_MEMBER}a quadratic with {text}; the gradient's errors are {noise_text}",
+        description=f"{MEMBER}a quadratic with {text}; the gradient's errors are {noise_text}",
         norm=problem.error_norm,
         start=double("initial_error", problem.initial_error) * ray,
         solution=np.zeros(ray.size),
