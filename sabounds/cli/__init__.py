@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, init, plan, simulate
+from sabounds.cli import bound, init, plan, simulate, theorem
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     plan.largest_stepsize,
     plan.check,
     simulate.simulate,
+    theorem.theorem,
 ):
     app.command()(command)
 

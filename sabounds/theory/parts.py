@@ -29,7 +29,7 @@ class Erratum:
 
 @dataclass(frozen=True)
 class Input:
-    """A free symbol and its range. `tex` replaces SymPy's own rendering of the name."""
+    """A free symbol and its range. `tex` replaces SymPy's own rendering of the name; `default` is for users."""
 
     name: str
     meaning: str
@@ -39,6 +39,7 @@ class Input:
     below: Fraction | int | None = None
     at_most: Fraction | int | None = None
     whole: bool = False
+    default: Fraction | int | None = None
 
     def admits(self, value: Fraction | int) -> bool:
         return not (
@@ -74,7 +75,8 @@ class Condition:
 class Statement:
     """`left <= expression` (or another `sign`), in the sense that `meaning` gives, where `when` holds.
 
-    `left` is LaTeX for the bounded quantity, and `left_text` is the same in plain text.
+    `left` is LaTeX for the bounded quantity, and `left_text` is the same in plain text. The sign ~ reads
+    "is of order".
     """
 
     name: str
@@ -82,5 +84,5 @@ class Statement:
     meaning: str
     left: str = r"\|x_k - x^*\|^2"
     left_text: str = "err_k^2"
-    sign: Literal["<=", ">=", "="] = "<="
+    sign: Literal["<=", ">=", "=", "~"] = "<="
     when: Expression = sympy.true
