@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from sabounds.bounds.lower import fewest_possible
 from sabounds.model.errors import ConditionError, UnreachableError
 from sabounds.model.inputs import flag
 from sabounds.model.promise import Promise, Run
@@ -23,6 +24,7 @@ from sabounds.planning.question import (
 )
 from sabounds.planning.sensitivity import elasticities
 from sabounds.problems.base import Problem
+from sabounds.problems.classes import ClassProblem
 
 _TRY_CALIBRATE = (
     "A proved answer for one model can be many times what it needs: `calibrate` finds the fewest steps by "
@@ -129,13 +131,19 @@ def _with_comparisons(problem: Problem, source: Source, claim: Claim, stepsize: 
         paper = Comparison(theirs.run.steps, theirs.estimate.source)
     except (ConditionError, UnreachableError) as error:
         paper = Comparison(None, str(error).removesuffix(": use method best"))
-    lower = None
     can_calibrate = source == "best" and problem.covers == "model" and promise.delta and not promise.anytime
     return Plan(
         problem,
         claim,
-        lower=lower,
+        lower=_lower_bound(problem, promise, accuracy),
         paper=paper,
         sensitivity=elasticities(problem, claim) if source == "best" else {},
         advice=(_TRY_CALIBRATE,) if can_calibrate else (),
     )
+
+
+def _lower_bound(problem: Problem, promise: Promise, accuracy: Fraction) -> Comparison | None:
+    if not isinstance(problem, ClassProblem) or promise.delta is None:
+        return None
+    steps = fewest_possible(problem.view.assumptions, accuracy, promise.delta)
+    return Comparison(steps, "no learning rate needs fewer on every such problem") if steps else None
