@@ -29,6 +29,9 @@ class _Rows:
     action: NDArray[Any]
     shape: tuple[int, ...]
 
+    def name(self, row: int) -> str:
+        return f"row {row if len(self.shape) == 2 else list(divmod(int(row), self.shape[1]))} of transitions"
+
 
 def from_arrays(
     transitions: Any,
@@ -52,7 +55,9 @@ def from_arrays(
         return _from_table(matrix, float_array("rewards", rewards), order, start)
     else:
         rows = _product_rows(matrix, shape, order)
-    return checked(_draft(rows, _row_rewards(rewards, rows, listed=s_indices is not None)), start)
+    row_rewards = _row_rewards(rewards, rows, listed=s_indices is not None)
+    kept = _available(rows, row_rewards)
+    return checked(_draft(rows, row_rewards, kept), start, lambda pair: rows.name(kept[pair]))
 
 
 def _is_sparse_list(values: Any) -> bool:
@@ -183,12 +188,17 @@ def _row_rewards(rewards: Any, rows: _Rows, *, listed: bool) -> Any:
     return (given if shape == (states, actions) else given.T)[rows.state, rows.action]
 
 
-def _draft(rows: _Rows, rewards: Any) -> MDP:
-    states = rows.matrix.shape[1]
+def _available(rows: _Rows, rewards: Any) -> NDArray[Any]:
+    """The rows whose reward is not -inf, by state and action."""
     best = rewards if rewards.ndim == 1 else rewards.max(axis=1)
     kept = np.lexsort((rows.action, rows.state))
     kept = kept[(best.toarray().ravel() if sparse.issparse(best) else best)[kept] != -np.inf]
     check_size(pairs=len(kept))
+    return kept
+
+
+def _draft(rows: _Rows, rewards: Any, kept: NDArray[Any]) -> MDP:
+    states = rows.matrix.shape[1]
     state, action = rows.state[kept], rows.action[kept]
     if (twice := np.flatnonzero((np.diff(state) == 0) & (np.diff(action) == 0))).size:
         raise InputError(f"state {state[twice[0]]}, action {action[twice[0]]} has two rows: keep one")

@@ -85,8 +85,11 @@ def _is_rounding(row: Floats, gap: float) -> bool:
     return False
 
 
-def checked(draft: MDP, start: ArrayLike | None = None) -> MDP:
-    """`draft` with its numbers checked, its rows renormalised, and one reward per pair if that is enough."""
+def checked(draft: MDP, start: ArrayLike | None, origin: Callable[[int], str] | None) -> MDP:
+    """`draft` with its numbers checked, its rows renormalised, and one reward per pair if that is enough.
+
+    `origin` says where the source holds a pair, for messages.
+    """
     check_size(states=draft.states, pairs=draft.pairs)
     if (idle := np.flatnonzero(np.diff(draft.pair_start) == 0)).size:
         raise InputError(
@@ -95,7 +98,7 @@ def checked(draft: MDP, start: ArrayLike | None = None) -> MDP:
         )
 
     def row_name(pair: int) -> str:
-        return f"row {pair} ({draft.pair_name(pair)})"
+        return draft.pair_name(pair) + ("" if origin is None else f" ({origin(pair)})")
 
     if (empty := np.flatnonzero(np.diff(draft.outcome_start) == 0)).size:
         raise InputError(f"the probabilities of {row_name(empty[0])} sum to 0, not 1")
@@ -108,7 +111,7 @@ def checked(draft: MDP, start: ArrayLike | None = None) -> MDP:
     for extreme in (low, high):
         if (bad := np.flatnonzero(~(np.abs(extreme) <= MAX_REWARD))).size:
             raise InputError(
-                f"{draft.pair_name(bad[0])} has the reward {extreme[bad[0]]}: "
+                f"{row_name(bad[0])} has the reward {extreme[bad[0]]}: "
                 f"rewards must be finite, and at most {MAX_REWARD:g} in size"
             )
     if np.array_equal(low, high):
@@ -135,10 +138,11 @@ def from_outcomes(
     state_labels: NDArray[Any],
     action_labels: NDArray[Any],
     start: ArrayLike | None = None,
+    lines: NDArray[Any] | None = None,
 ) -> MDP:
     """An MDP from one entry per outcome, in any order. States and actions are indices into their labels.
 
-    Equal outcomes are merged and impossible ones dropped.
+    Equal outcomes are merged and impossible ones dropped. `lines` are their places in a file, for messages.
     """
     states = len(state_labels)
     check_size(states=states, transitions=len(state))
@@ -171,4 +175,6 @@ def from_outcomes(
         action_labels=action_labels,
         source_states=states,
     )
-    return checked(draft, start)
+    if lines is None:
+        return checked(draft, start, None)
+    return checked(draft, start, lambda pair: f"from line {lines[order[key == pair_key[pair]]].min()}")
