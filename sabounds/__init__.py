@@ -30,6 +30,9 @@ _HOMES = {
     "problems.ridge": ("Ridge",),
     "problems.td": ("TD",),
     "simulation": ("simulate", "Simulation", "Operator"),
+    "verification.result": ("Verification",),
+    "verification.side_by_side": ("verify_all",),
+    "verification.verify": ("verify",),
     "theory.catalogue": ("theorem",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, init, plan, simulate, theorem
+from sabounds.cli import bound, init, plan, simulate, theorem, verify
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     bound.bound,
     plan.largest_stepsize,
     plan.check,
+    verify.verify,
     simulate.simulate,
     theorem.theorem,
 ):

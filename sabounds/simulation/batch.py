@@ -3,7 +3,6 @@
 import copy
 import functools
 import math
-import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 
@@ -214,24 +213,6 @@ class Batch:
     def _check_intact(self) -> None:
         if not self._intact:
             raise InputError("this batch was interrupted with its paths at different steps: make a new one")
-
-
-def seconds_per_path_step(problem: Problem | Dynamics, stepsize: Stepsize | Real) -> float:
-    """The time that one thread takes for one step of one path, with an envelope to check.
-
-    It is measured on one block of paths, in about 20 ms once the rule is compiled.
-    """
-    dynamics = dynamics_of(problem, read_stepsize(stepsize))
-    batch = Batch(dynamics, stepsize, paths=dynamics.lanes, envelope=1e100, threads=1)
-    batch.advance(1)
-    steps = 1
-    while True:
-        began = time.perf_counter()
-        batch.advance(batch.step + steps)
-        seconds = time.perf_counter() - began
-        if seconds > 0.005:
-            return seconds / (steps * dynamics.lanes)
-        steps *= 4
 
 
 def read_stepsize(stepsize: Stepsize | Real) -> Stepsize:

@@ -71,6 +71,8 @@ class Dynamics(ABC):
     origin: Reals | float = 0.0
     unit: Reals | float = 1.0
     memory_rows: int = 0
+    work: float
+    """The nominal nanoseconds of one step of one path. Unlike a timing, it is the same in every run."""
 
     @property
     @abstractmethod
@@ -81,11 +83,6 @@ class Dynamics(ABC):
     @abstractmethod
     def path_major(self) -> bool:
         """Whether a block of `x` is (lanes, coordinates) and not (coordinates, lanes)."""
-
-    @property
-    @abstractmethod
-    def worst_cost(self) -> float:
-        """Seconds per path-step to assume until some have been timed."""
 
     @abstractmethod
     def advance(self, state: State, stretch: Stretch) -> Reals:
@@ -111,10 +108,6 @@ class Compiled(Dynamics):
     @property
     def path_major(self) -> bool:
         return self.tabular
-
-    @property
-    def worst_cost(self) -> float:
-        return 2e-9 * (self.tables.size + self.start.size)
 
     def prepare(self) -> None:
         self._machine_code()

@@ -19,6 +19,7 @@ from sabounds.simulation.rules import contraction
 from sabounds.simulation.rules.contraction import contraction_tables
 
 MEMBER = "the hardest known member of the class: "
+_WORK = {contraction.gaussian: 1.5, contraction.line: 0.5, contraction.signs: 0.4, contraction.one_axis: 0.6}
 
 
 def class_member(problem: ClassProblem, stepsize: Stepsize) -> Compiled:
@@ -113,6 +114,7 @@ def _member(
         unit=unit,
         rule=rule,
         tables=tables,
+        work=_WORK[rule] * count,
     )
 
 
@@ -145,4 +147,5 @@ def _quadratic(problem: SGD, stepsize: Stepsize) -> Compiled:
         solution=np.zeros(ray.size),
         rule=rule,
         tables=contraction_tables(curvature, scale),
+        work=_WORK[rule] * ray.size,
     )

@@ -31,7 +31,9 @@ def q_learning(problem: KnownQLearning) -> Compiled:
             discount=discount,
         )
         text = "synchronous Q-learning on this MDP"
-        return _compiled(problem, text, tabular.every_entry, tables, scratch_rows=mdp.states + 1)
+        return _compiled(
+            problem, text, tabular.every_entry, tables, work=2 * mdp.pairs, scratch_rows=mdp.states + 1
+        )
     tables = tabular.one_entry_tables(
         _transitions(problem.draws),
         state_starts=mdp.pair_start,
@@ -41,7 +43,8 @@ def q_learning(problem: KnownQLearning) -> Compiled:
         discount=discount,
         solution=problem.solution,
     )
-    return _compiled(problem, f"Q-learning {_where(problem.draws)}", tabular.one_entry, tables, tabular=True)
+    text = f"Q-learning {_where(problem.draws)}"
+    return _compiled(problem, text, tabular.one_entry, tables, work=3 + mdp.actions / 4, tabular=True)
 
 
 def td(problem: KnownTD) -> Compiled:
@@ -58,7 +61,7 @@ def td(problem: KnownTD) -> Compiled:
             discount=discount,
             solution=problem.solution,
         )
-        return _compiled(problem, f"tabular {text}", tabular.one_entry, tables, tabular=True)
+        return _compiled(problem, f"tabular {text}", tabular.one_entry, tables, work=3, tabular=True)
     tables = linear.feature_tables(
         sampler,
         features=problem.features,
@@ -83,7 +86,7 @@ def off_policy_td(problem: OffPolicyTD) -> Compiled:
         solution=problem.solution,
     )
     text = f"{problem.lookahead}-step off-policy TD ({problem.variant}) on this MDP, a fresh path per step"
-    return _compiled(problem, text, off_policy.n_step, tables, tabular=True)
+    return _compiled(problem, text, off_policy.n_step, tables, work=4 * (problem.lookahead + 1), tabular=True)
 
 
 def linear_sa(problem: Linear) -> Compiled:
@@ -140,7 +143,9 @@ def _where(draws: StateSampling) -> str:
 
 
 def _linear(problem: KnownModel, text: str, rule: Callable[..., None], tables: Integers) -> Compiled:
-    return _compiled(problem, text, rule, tables, scratch_rows=linear.scratch_rows(problem.start.size))
+    size = problem.start.size
+    work = 3 + size * (size + 1 if rule is linear.by_matrix else 2) / 4
+    return _compiled(problem, text, rule, tables, work=work, scratch_rows=linear.scratch_rows(size))
 
 
 def _compiled(

@@ -59,6 +59,7 @@ class Operator(Dynamics):
             start=first,
             solution=target,
             memory_rows=2,
+            work=20.0 * first.size,
         )
         object.__setattr__(self, "function", function)
 
@@ -70,10 +71,6 @@ class Operator(Dynamics):
     @property
     def path_major(self) -> bool:
         return True
-
-    @property
-    def worst_cost(self) -> float:
-        return 1.0
 
     def advance(self, state: State, stretch: Stretch) -> Reals:
         errors = np.empty((len(state.x), stretch.marks.size, self.lanes))

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import whole
-from sabounds.simulation.dynamics import Dynamics, Reals, State, Stretch
+from sabounds.simulation.dynamics import Compiled, Dynamics, Reals, State, Stretch
 
 MAX_THREADS = 1024
 
@@ -34,7 +34,9 @@ class Workers:
             _cores() if threads is None else whole("threads", threads, at_least=1, at_most=MAX_THREADS)
         )
         self._task_seconds = _LOCAL_TASK_SECONDS if executor is None else _REMOTE_TASK_SECONDS
-        self._block_step_seconds = dynamics.worst_cost * dynamics.lanes
+        # Until a step has been timed. A user's function may take any time at all.
+        nominal = 1e-8 * dynamics.work * dynamics.lanes
+        self._block_step_seconds = nominal if isinstance(dynamics, Compiled) else self._task_seconds
         self._pool: Executor | None = None
 
     @property

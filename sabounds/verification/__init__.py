@@ -1,0 +1,1 @@
+"""Simulation set against bounds: verdicts, calibration and rare events. None of it is proof."""
