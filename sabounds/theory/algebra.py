@@ -5,6 +5,7 @@ from functools import cache
 
 import sympy
 from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from sabounds.numeric.evaluate import Expression
 from sabounds.numeric.mixed import Truth
@@ -43,9 +44,15 @@ def substitute(
                 break
         if not branches:
             return sympy.nan
-        return branches[0][0] if branches[0][1] is sympy.true else sympy.Piecewise(*branches, evaluate=False)
+        return branches[0][0] if branches[0][1] is sympy.true else _piecewise(branches)
 
     return walk(expression)
+
+
+def _piecewise(branches: list[tuple[Expression, Expression]]) -> Expression:
+    # SymPy's constructor multiplies out any Piecewise inside a condition, whatever `evaluate` says.
+    pairs = (sympy.Tuple.__new__(ExprCondPair, *branch) for branch in branches)
+    return sympy.Basic.__new__(sympy.Piecewise, *pairs)
 
 
 def _rebuild(function: type, arguments: list[Expression]) -> Expression:
@@ -90,6 +97,6 @@ def derivative(expression: Expression, symbol: Expression) -> Expression:
     def by_cases(branches: list[tuple[Expression, Expression]]) -> Expression:
         slopes = [(slope(value), condition) for value, condition in branches]
         flat = all(rate == 0 for rate, _ in slopes)
-        return sympy.S.Zero if flat else sympy.Piecewise(*slopes, evaluate=False)
+        return sympy.S.Zero if flat else _piecewise(slopes)
 
     return slope(expression)

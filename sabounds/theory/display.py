@@ -52,8 +52,9 @@ def _limits(spec: Input) -> str:
     return ", ".join(words)
 
 
-def _when(part: Constant | Statement) -> str:
-    return "" if part.when is sympy.true else f", if {plain(part.when)}"
+def _right_side(part: Constant | Statement) -> str:
+    when = "" if part.when is sympy.true else f", if {plain(part.when)}"
+    return plain(part.expression) + when + _remark(part.meaning)
 
 
 def _remark(meaning: str) -> str:
@@ -66,13 +67,11 @@ def report(theorem: "Theorem") -> Report:
         "assumes": list(theorem.assumptions),
         "if": [plain(part.relation) + _remark(part.meaning) for part in theorem.conditions.values()],
         "then": [
-            f"{name}: {part.left_text} {part.sign} {plain(part.expression)}{_when(part)}{_remark(part.meaning)}"
+            f"{name}: {part.left_text} {part.sign} {_right_side(part)}"
             for name, part in theorem.statements.items()
         ],
         "where": [
-            f"{name} = {plain(part.expression)}{_when(part)}{_remark(part.meaning)}"
-            for name in needed
-            if (part := theorem.constants.get(name))
+            f"{name} = {_right_side(part)}" for name in needed if (part := theorem.constants.get(name))
         ],
         "inputs": [
             f"{name}: {spec.meaning}{_remark(_limits(spec))}"

@@ -29,7 +29,7 @@ class Erratum:
 
 @dataclass(frozen=True)
 class Input:
-    """A free symbol and its range. `tex` replaces SymPy's own rendering of the name; `default` is for users."""
+    """A free symbol and its range. `tex` replaces SymPy's rendering of the name."""
 
     name: str
     meaning: str

@@ -60,6 +60,8 @@ def noise_table(variant: Variant) -> Sheet:
     trace = sheet.input("trace", "for N(0, S): the trace of W S W'", tex=r"\tau", above=0)
     root = cases((-LambertW(-1 / (E * d**2), -1, evaluate=False), d > 1), (1, True))
     c_sup = sheet.define("c_sup", root, "the root c >= 1 of c - 1 - log c = 2 log d", tex=r"c_\infty")
+    meaning = "|x| <= dual_ratio |x|_* without weights; the printed Theorem 2.3 uses it"
+    sheet.define("dual_ratio", d ** largest(0, 2 * inv_p - 1), meaning, tex=r"\kappa")
     hilbert = Or(Eq(inv_p, _HALF, evaluate=False), d <= 1)
     sup = Eq(inv_p, 0, evaluate=False)
 

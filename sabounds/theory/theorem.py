@@ -128,7 +128,7 @@ class Theorem:
         return total(self._formula(formula))
 
     def subs(self, /, **values: Any) -> "Theorem":
-        """The theorem with numbers or SymPy expressions for some names, and the cases that they settle gone."""
+        """The theorem with numbers or SymPy expressions put for some names. Settled cases are dropped."""
         formulas = {name: value for name, value in values.items() if _is_formula(value)}
         exact = read_values(self, {name: value for name, value in values.items() if name not in formulas})
         for name in values:

@@ -25,12 +25,12 @@ def growth() -> Sheet:
 
 
 def worst_path(sheet: Sheet, rate: Expression, variant: Variant) -> Expression:
-    """B_k(rate), an almost-sure bound on err_k for any rate >= D."""
-    sigma, s, alpha, e0, ell_k = sheet.symbols("sigma s alpha e0 ell_k")
+    """B_k(rate), an almost-sure bound on err_k for a rate >= D with the sign of D."""
+    sigma, s, alpha, e0, ell_k, D = sheet.symbols("sigma s alpha e0 ell_k D")
     shift = sigma * s / rate
     return cases(
-        (exp(alpha * rate * ell_k) * (e0 + shift) - shift, rate > 0),
-        (e0 + sigma * s * alpha * ell_k, Eq(rate, 0, evaluate=False)),
+        (exp(alpha * rate * ell_k) * (e0 + shift) - shift, D > 0),
+        (e0 + sigma * s * alpha * ell_k, Eq(D, 0, evaluate=False)),
         (e0 - shift if variant == "printed" else largest(e0, -shift), True),
     )
 
@@ -45,7 +45,7 @@ def core(variant: Variant) -> Sheet:
     L, l_cs, mu, lower, upper, gamma_tilde = sheet.symbols("L l_cs mu l_cM2 u_cM2 gamma_tilde")
     e0 = sheet.input("e0", "a positive upper bound on |x_0 - x*|; free", above=0)
 
-    m = sheet.define("m", cases((ceiling(2 * alpha * D) + 1, D > 0), (1, True)), "stages of the bootstrap")
+    m = sheet.define("m", largest(1, ceiling(2 * alpha * D) + 1), "stages of the bootstrap")
     meaning = "D, raised until 2 alpha Dbar is an integer"
     Dbar = sheet.define("Dbar", cases(((m - 1) / (2 * alpha), D > 0), (D, True)), meaning, tex=r"\bar D")
     if printed:

@@ -73,9 +73,9 @@ def sample_size(variant: Variant) -> Sheet:
         factors.append((sheet.symbols("c1_neg") * first, True))
     meaning = "the bound is at most A (r + log x)^n / x, where x = (k - 1 + h) / (h - 1)"
     A = sheet.define("A", cases(*factors) * alpha * e0**2 / (h - 1), meaning)
-    w = sheet.define("w", -((eps**2 / A) ** (1 / n)) * exp(-r / n) / n, when=n > 0)
+    w = sheet.define("w", -((eps**2 / A) ** (1 / n)) * exp(-r / n) / n, when=D >= 0)
     root = cases(
-        (A / eps**2, Eq(n, 0, evaluate=False)),
+        (A / eps**2, D < 0),
         (exp(-n * LambertW(w, -1, evaluate=False) - r), w > -1 / E),
         (1, True),
     )

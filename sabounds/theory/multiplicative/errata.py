@@ -159,9 +159,9 @@ ERRATA = (
         "A19",
         "OCR",
         "Proposition 2.1, Lemma A.5, A.5.7 and B.1",
-        "The display of Proposition 2.1 is garbled. Probably also damaged: \"k' > 0\" for \"k' >= 0\" in c1'' "
-        "(valid either way), u^2 for u^(2m) in A.5.7, -beta1/beta1 in Lemma A.5, and sums in B.1 that "
-        "start at i = k for k_eps or k_0.",
+        'The display of Proposition 2.1 is garbled. Probably also damaged: "k\' > 0" for "k\' >= 0" in '
+        "c1'' (valid either way), u^2 for u^(2m) in A.5.7, -beta1/beta1 in Lemma A.5, and sums in B.1 "
+        "that start at i = k for k_eps or k_0.",
         "Take Proposition 2.1 from A.5.1, and the rest as described.",
     ),
 )

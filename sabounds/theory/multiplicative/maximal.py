@@ -27,11 +27,11 @@ def worst_case(variant: Variant) -> Sheet:
 
 def by_regime(sheet: Sheet, variant: Variant, exponent: Expression, last_exponent: Expression) -> Expression:
     """Theorem 2.1 for each sign of D. The last stage pays `exponent` if D > 0, else `last_exponent`."""
-    Dbar, m, a_k, e0, ell_k, G_0, c1, c1_prime = sheet.symbols("Dbar m a_k e0 ell_k G_0 c1 c1_prime")
+    D, m, a_k, e0, ell_k, G_0, c1, c1_prime = sheet.symbols("D m a_k e0 ell_k G_0 c1 c1_prime")
     drift = ell_k**2 if variant == "printed" else largest(1, ell_k**2)
     branches = [
-        (c1 * a_k * e0**2 * (G_0**m if exponent == G_0 else G_0 ** (m - 1) * exponent), Dbar > 0),
-        (c1_prime * a_k * e0**2 * drift * last_exponent, Eq(Dbar, 0, evaluate=False)),
+        (c1 * a_k * e0**2 * (G_0**m if exponent == G_0 else G_0 ** (m - 1) * exponent), D > 0),
+        (c1_prime * a_k * e0**2 * drift * last_exponent, Eq(D, 0, evaluate=False)),
     ]
     if variant != "printed":
         branches.append((sheet.symbols("c1_neg") * a_k * e0**2 * last_exponent, True))

@@ -16,9 +16,9 @@ _SOURCE = "docs/proofs/paper.md"
 
 
 def _state_supremum(sheet: Sheet, at_start: Expression, level_offset: Expression) -> None:
-    K, h, m, Dbar, c4, G_0, G_K = sheet.symbols("K h m Dbar c4 G_0 G_K")
+    K, h, m, D, c4, G_0, G_K = sheet.symbols("K h m D c4 G_0 G_K")
     span = add_horizon(sheet, lambda H: log((H - 1 + h) / (K - 1 + h)))
-    level = Eq(Dbar, 0, evaluate=False)
+    level = Eq(D, 0, evaluate=False)
     n = sheet.define("n", cases((2, level), (m - 1, True)))
     A = sheet.define("A", cases((level_offset, level), (G_0 / c4, True)))
     B = sheet.define("B", G_K / c4)
@@ -41,9 +41,9 @@ def maximal_supremum(variant: Variant) -> Sheet:
 def bootstrap_supremum(variant: Variant) -> Sheet:
     theorem = bootstrap(variant)
     sheet = Sheet(theorem)
-    sigma, s, alpha, h, K, m, Dbar, B_k = sheet.symbols("sigma s alpha h K m Dbar B_k")
+    sigma, s, alpha, h, K, m, D, Dbar, B_k = sheet.symbols("sigma s alpha h K m D Dbar B_k")
     # Without its negative term B_k^2 is a power of k - 1 + h, which the first m - 1 stepsizes cancel.
     unshifted = (1 + sigma * s / (Dbar * B_k)) ** 2 * ((K + h) / (K - 1 + h)) ** (m - 1)
-    at_start = theorem["last_stage"] * cases((unshifted, Dbar > 0), (1, True))
+    at_start = theorem["last_stage"] * cases((unshifted, D > 0), (1, True))
     _state_supremum(sheet, at_start, B_k / (sigma * s * alpha))
     return sheet

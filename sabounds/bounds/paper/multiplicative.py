@@ -1,0 +1,114 @@
+"""Theorem 2.1 and its bootstrap, for noise of size at most sigma (1 + |x|)."""
+
+import math
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from sabounds.bounds.paper.instance import Instance, Statements
+from sabounds.bounds.paper.method import PaperMethod
+from sabounds.model.assumptions import MultiplicativeNoise
+from sabounds.model.errors import ConditionError
+from sabounds.model.promise import Promise
+from sabounds.model.stepsize import Stepsize
+from sabounds.numeric.arithmetic import BALL, Number, natural_log
+
+if TYPE_CHECKING:
+    from sabounds.numeric.evaluate import Scope
+
+
+class MultiplicativeInstance(Instance[MultiplicativeNoise]):
+    """The variant "tight" stands for the raw last stage of the bootstrap."""
+
+    condition = "Condition A.1 of Theorem 2.1"
+    drift = "D0"
+    schedules = "alpha/(k + h)"
+    rising = ("ell_k", "ell_kK")
+
+    @property
+    def growth(self) -> Fraction:
+        return self.given.noise - self.gap
+
+    @property
+    def free_start(self) -> Fraction | None:
+        return (
+            None if self.variant == "printed" else max(self.given.initial_error, 1 + self.given.solution_norm)
+        )
+
+    def covers(self, z: Fraction) -> bool:
+        return z == 1
+
+    def check(self) -> None:
+        if self.variant == "printed" and self.given.initial_error == 0:
+            raise ConditionError(
+                "as printed, Theorem 2.1 divides by the initial error (erratum A4): use method paper"
+            )
+
+    def noise_inputs(self) -> dict[str, Any]:
+        return {"sigma": self.given.noise, "xstar": self.given.solution_norm}
+
+    def pointwise(self, *, whole_path: bool) -> Statements:
+        from sabounds.theory.multiplicative import bootstrap, maximal_bound
+
+        if self.variant == "tight":
+            return Statements(bootstrap(), {"last_stage": "the raw bootstrap of Theorem 2.1"})
+        return Statements(maximal_bound(self.variant), {"maximal_bound": "Theorem 2.1"})
+
+    def supremum(self, *, unending: bool, z: Fraction) -> Statements:
+        from sabounds.theory.multiplicative import bootstrap_supremum, maximal_supremum
+
+        if self.variant == "tight":
+            return Statements(bootstrap_supremum(), {"supremum": "the raw bootstrap of Theorem 2.1"})
+        return Statements(maximal_supremum(self.variant), {"supremum": "Theorem 2.1"})
+
+    def sure_bound(self, scope: "Scope") -> Number:
+        from sabounds.theory.multiplicative import worst_case
+
+        inputs = {**scope.inputs, "e0": self.given.initial_error}
+        radius = worst_case("printed" if self.variant == "printed" else "corrected").at(BALL, **inputs)
+        return radius.number("worst_case") * radius.number("worst_case")
+
+    def log_floor(self, stepsize: Stepsize, steps: int, delta: Fraction) -> float:
+        # The last stage is at least e0^2 X a_k G, with D0 <= 2 gap and D2 >= 2 (2 + sigma)^2.
+        given, s2, per_gap = self.given, (1 + self.given.solution_norm) ** 2, stepsize.alpha / self.gap
+        if per_gap <= 1 or stepsize.h < 4 * per_gap * (2 + given.noise) ** 2:
+            return math.inf
+        confidence = (given.initial_error**2 + s2) * Fraction(max(0, -natural_log(delta)))
+        cost = confidence + 21 * s2 * (2 + given.noise) ** 2 / self.gap
+        return natural_log(32 * given.noise**2 * per_gap * cost) - natural_log(steps + stepsize.h)
+
+
+class PaperMultiplicative(PaperMethod[MultiplicativeNoise]):
+    name = "paper-multiplicative"
+    family = "paper"
+    accepts = MultiplicativeNoise
+
+    @property
+    def instance(self) -> MultiplicativeInstance:
+        return MultiplicativeInstance(self.view.assumptions, "corrected")
+
+    def supports(self, promise: Promise) -> bool:
+        # Without noise the constants divide by zero, and the problem has an additive view.
+        return super().supports(promise) and self.view.assumptions.noise > 0
+
+
+class PrintedMultiplicative(PaperMultiplicative):
+    name = "printed-multiplicative"
+    family = "paper-printed"
+
+    @property
+    def instance(self) -> MultiplicativeInstance:
+        return MultiplicativeInstance(self.view.assumptions, "printed")
+
+    def supports(self, promise: Promise) -> bool:
+        # For D < 0 the paper refers to Theorem 2.3.
+        return super().supports(promise) and self.instance.growth >= 0
+
+
+class RawBootstrap(PaperMultiplicative):
+    name = "raw-bootstrap"
+    family = "sharp"
+    tightens_paper = True
+
+    @property
+    def instance(self) -> MultiplicativeInstance:
+        return MultiplicativeInstance(self.view.assumptions, "tight")
