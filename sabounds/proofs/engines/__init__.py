@@ -1,0 +1,1 @@
+"""What decides one claim. Everything here runs in the worker process, on terms."""
