@@ -30,8 +30,12 @@ _HOMES = {
     "problems.ridge": ("Ridge",),
     "problems.td": ("TD",),
     "simulation": ("simulate", "Simulation", "Operator"),
+    "verification.calibrate": ("calibrate", "Calibration"),
+    "verification.critical_moment": ("critical_moment",),
+    "verification.exact_moments": ("exact_mean_square",),
     "verification.result": ("Verification",),
     "verification.side_by_side": ("verify_all",),
+    "verification.tail": ("tail", "Tail"),
     "verification.verify": ("verify",),
     "theory.catalogue": ("theorem",),
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, init, plan, simulate, theorem, verify
+from sabounds.cli import bound, calibrate, init, plan, simulate, theorem, verify
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     plan.largest_stepsize,
     plan.check,
     verify.verify,
+    calibrate.calibrate,
+    calibrate.tail,
     simulate.simulate,
     theorem.theorem,
 ):

@@ -8,7 +8,8 @@ import sabounds as sb
 from sabounds.cli.options import AsJson, File
 from sabounds.cli.output import show
 
-Paths = Annotated[str, Option(metavar="N", help="Independent runs.")]
+GivenRate = Annotated[str, Option(metavar="S", help="The learning rate: 0.01, '10/(k+17)' or '2/(k+5)^0.7'.")]
+Steps = Annotated[str, Option(metavar="K", help="Steps in each run.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same numbers.")]
 Threads = Annotated[int | None, Option(metavar="N", help="By default, one for each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
@@ -16,11 +17,9 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 
 def simulate(
     file: File,
-    stepsize: Annotated[
-        str, Option(metavar="S", help="The learning rate: 0.01, '10/(k+17)' or '2/(k+5)^0.7'.")
-    ],
-    steps: Annotated[str, Option(metavar="K", help="Steps in each run.")],
-    paths: Paths = "4096",
+    stepsize: GivenRate,
+    steps: Steps,
+    paths: Annotated[str, Option(metavar="N", help="Independent runs.")] = "4096",
     checkpoints: Annotated[int, Option(metavar="N", help="Step counts to report, on a log scale.")] = 8,
     envelope: Annotated[
         str | None, Option(metavar="R", help="Count runs whose error ever exceeds R.")

@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from fractions import Fraction
 
 from numpy.typing import ArrayLike
 
@@ -17,6 +18,12 @@ from sabounds.simulation.envelope import EnvelopeLike
 _SLOWDOWN = 8
 """A compiled rule is taken to need no more than this times its nominal time."""
 _PILOT_PATHS = 512
+
+
+def start_error(problem: Problem | Dynamics) -> Fraction:
+    if isinstance(problem, Dynamics):
+        return Fraction(float(problem.norm(problem.start - problem.solution)))
+    return problem.start_error
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from sabounds.planning.cone import Cone, envelope
 from sabounds.problems.base import Problem
 from sabounds.simulation.dynamics import Dynamics, Integers, Reals
 from sabounds.verification.evidence import Evidence
+from sabounds.verification.laboratory import start_error
 from sabounds.verification.statistics import FALSE_ALARM, Verdict
 
 _EXACT_MARGIN = 1e-9
@@ -100,13 +101,10 @@ class Verification(Result):
         radius, problem = self._radius, self.problem
         if radius is None:
             return False
-        if isinstance(problem, Dynamics):
-            start = Fraction(float(problem.norm(problem.start - problem.solution)))
-        else:
-            start, sure = problem.start_error, problem.error_range
-            if sure and radius >= sure.radius and self.stepsize.starts_at_most(sure.largest_rate):
-                return False
-        return radius < start or radius < _FAR * self.evidence.largest
+        sure = None if isinstance(problem, Dynamics) else problem.error_range
+        if sure and radius >= sure.radius and self.stepsize.starts_at_most(sure.largest_rate):
+            return False
+        return radius < start_error(problem) or radius < _FAR * self.evidence.largest
 
     @property
     def checkpoints(self) -> Integers:
