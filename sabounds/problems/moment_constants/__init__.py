@@ -1,0 +1,1 @@
+"""The constants of the moment bounds, for every kind of problem."""
