@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, calibrate, init, plan, simulate, theorem, verify
+from sabounds.cli import bound, calibrate, init, inspect, plan, simulate, theorem, verify
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     calibrate.calibrate,
     calibrate.tail,
     simulate.simulate,
+    inspect.inspect,
     theorem.theorem,
 ):
     app.command()(command)

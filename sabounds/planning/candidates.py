@@ -36,7 +36,7 @@ def candidates(problem: Problem, source: Source, promise: Promise) -> list[Metho
     if able := [method for method in methods if method.supports(promise)]:
         return able
     remedy = "" if source == "best" else ": use method best"
-    if failures := failed_assumptions(problem):
+    if (failures := failed_assumptions(problem)) and (source == "best" or not methods):
         raise ConditionError(failures[0 if source == "best" else -1])
     if not methods and getattr(problem, "sampling", None) == "trajectory" and source != "best":
         raise ConditionError(f"the paper's theorems need independent samples, not a trajectory{remedy}")

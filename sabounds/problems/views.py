@@ -10,7 +10,7 @@ from sabounds.model.view import View
 from sabounds.problems.base import Problem
 from sabounds.problems.classes import ClassProblem
 
-_PACKAGES = ("sharp_constants", "moment_constants", "paper_constants")
+PACKAGES = ("sharp_constants", "moment_constants", "paper_constants")
 
 _derived: WeakKeyDictionary[Problem, tuple[tuple[View[Any], ...], tuple[str, ...]]] = WeakKeyDictionary()
 
@@ -30,7 +30,7 @@ def _derive(problem: Problem) -> tuple[tuple[View[Any], ...], tuple[str, ...]]:
         problem.check()
         found: list[View[Any]] = [problem.view] if isinstance(problem, ClassProblem) else []
         failures = []
-        for name in _PACKAGES:
+        for name in PACKAGES:
             if not find_spec(f"sabounds.problems.{name}"):
                 continue
             try:

@@ -13,8 +13,10 @@ from sabounds.theory.theorem import Theorem
 SUBPACKAGES: tuple[str, ...] = (
     "multiplicative",
     "additive",
+    "applications",
     "assumptions",
     "tables",
+    "sharp",
 )
 """Each exports THEOREMS, and ERRATA if it has any."""
 

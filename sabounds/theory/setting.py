@@ -57,6 +57,13 @@ def add_smoothing(sheet: Sheet) -> None:
     sheet.require("mu", gamma_tilde < 1, "mu is small enough to keep a contraction")
 
 
+def use_own_norm(sheet: Sheet) -> None:
+    """A norm that comes from an inner product is its own smoothing norm."""
+    for name in ("L", "l_cs", "u_cs"):
+        sheet.define(name, 1, tex=sheet.inputs[name].tex)
+    del sheet.conditions["norms"], sheet.conditions["mu"]
+
+
 def add_horizon(sheet: Sheet, span: Callable[[Expression], Expression]) -> Expression:
     """Evaluate at k = K, and measure the way to a horizon H on a logarithmic scale."""
     K = sheet.symbols("K")

@@ -69,6 +69,11 @@ class Instance(ABC, Generic[Noise]):
         return None
 
     @property
+    def first_stepsize(self) -> tuple[float, float]:
+        """Where the search starts: log(alpha gap - 1) and log(h / h_min)."""
+        return 0.0, 0.5
+
+    @property
     def best_mu(self) -> Fraction | None:
         """The Moreau parameter, if it needs no search."""
         return None

@@ -34,6 +34,11 @@ class MultiplicativeInstance(Instance[MultiplicativeNoise]):
             None if self.variant == "printed" else max(self.given.initial_error, 1 + self.given.solution_norm)
         )
 
+    @property
+    def first_stepsize(self) -> tuple[float, float]:
+        # Each stage multiplies the closed form by a large factor, but costs the raw bound little if h is large.
+        return (0.5, 9.0) if self.variant == "tight" else (-1.0, 0.5)
+
     def covers(self, z: Fraction) -> bool:
         return z == 1
 

@@ -69,19 +69,21 @@ class Landscape:
 
     @cached_property
     def _smoothing(self) -> Callable[[float], dict[str, Any]]:
-        return cache(lambda r: self.instance.smoothing(1 + BALL.exp(BALL.number(r)) if r else 2))
+        @cache
+        def constants(r: float) -> dict[str, Any]:
+            found = self.instance.smoothing(1 + BALL.exp(BALL.number(r)) if r else 2)
+            return {name: BALL.number(value) for name, value in found.items()}
+
+        return constants
 
     @cached_property
-    def start(self) -> Point:
-        norm, guess = self.instance.given.norm, self.instance.free_start
-        r = 0.0 if "r" not in self.proof_box else math.log(max(1, 2 * math.log(norm.dimension) - 1))
-        return {
-            "mu": 0.0,
-            "r": min(r, self.proof_box.get("r", (0, 0))[1]),
-            "e0": natural_log(guess) if guess else 0.0,
-            "alpha": -1.0 if self.instance.growth > 0 else 0.0,
-            "h": 0.5,
-        }
+    def starts(self) -> list[Point]:
+        """One for each of a few smoothing norms, the least h_min first: r can have two local optima."""
+        guess, (alpha, h) = self.instance.free_start, self.instance.first_stepsize
+        common = {"mu": 0.0, "e0": natural_log(guess) if guess else 0.0, "alpha": alpha, "h": h, "k": 0.0}
+        highest = self.proof_box.get("r", (0.0, 0.0))[1]
+        points = [{**common, "r": r} for r in sorted({min(r, highest) for r in (0.0, 1.5, 3.0, 6.0)})]
+        return sorted(points, key=lambda point: log_of(self.scope(point).number("h_min")))
 
     @cached_property
     def proof_box(self) -> Box:
@@ -144,11 +146,15 @@ class Landscape:
     def roomiest(self) -> Point:
         """The proof's parameters that admit the least h."""
         box = {name: limits for name, limits in self.proof_box.items() if name != "e0"}
-        return minimise(lambda point: (-self.room(self.scope(point)), 1.0), self.start, box)
+
+        def measure(point: Point) -> tuple[float, float]:
+            return -self.room(self.scope(point)), 1.0
+
+        return min((minimise(measure, start, box) for start in self.starts), key=measure)
 
     def best_proof(self) -> Point | None:
         """The proof's parameters for the given stepsize and steps; None if none meet the condition."""
-        start = self.start if self.room(self.scope(self.start)) > _ROOM else self.roomiest()
+        start = self.starts[0] if self.room(self.scope(self.starts[0])) > _ROOM else self.roomiest()
         if self.room(first := self.scope(start)) <= _ROOM:
             return None
         admissible = []
@@ -168,9 +174,9 @@ class Landscape:
     def best_stepsize(self, log_target: float | None) -> tuple["Landscape", Point]:
         """The coordinates with the least bound at `steps`, or with the fewest steps to the target."""
         if self.instance.growth <= 0:
-            return self, self._descend(self.start, log_target)[1]
+            return self, self._descend(self.starts[0], log_target)[1]
         relaxed = replace(self, scale=float(2 + 2 * self.instance.growth / self.instance.gap))
-        point = relaxed._descend(self.start, log_target)[1]
+        point = relaxed._descend(self.starts[0], log_target)[1]
         below = math.floor(float(relaxed.scope(point)["m"]) + 1e-6)
         options = [replace(relaxed, stages=stages) for stages in (below, below + 1)]
         options = [option for option in options if option.largest_alpha * self.instance.gap > 1]
@@ -199,7 +205,7 @@ class Landscape:
             return log_of(scope["K"]) / self.scale, (log_target - self.log_bound(scope)) / self.scale
 
         if log_target is not None:
-            start = self._on_target({"k": 1 / self.scale, **start}, lambda point: measure(point)[1])
+            start = self._on_target(start, lambda point: measure(point)[1])
             box["k"] = (-30 / self.scale, 2 * start["k"] + 30)
         found = minimise(measure, start, box)
         if log_target is not None:

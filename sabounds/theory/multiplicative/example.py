@@ -7,7 +7,7 @@ from sabounds.theory.multiplicative.corollaries import state_tail
 from sabounds.theory.multiplicative.errata import touching
 from sabounds.theory.multiplicative.maximal import BOTH
 from sabounds.theory.parts import Variant
-from sabounds.theory.setting import PAPER, iteration
+from sabounds.theory.setting import PAPER, iteration, use_own_norm
 from sabounds.theory.sheet import Sheet, cases, catalogued
 
 
@@ -32,9 +32,8 @@ def _require_positive_iterates(sheet: Sheet, first_rate: Symbol) -> None:
 def example_tails(variant: Variant) -> Sheet:
     sheet = Sheet(constants(variant))
     _specialise(sheet)
-    for name, value in {"L": 1, "l_cs": 1, "u_cs": 1, "xstar": 0}.items():
-        sheet.define(name, value, tex=sheet.inputs[name].tex)
-    del sheet.conditions["norms"], sheet.conditions["mu"]
+    use_own_norm(sheet)
+    sheet.define("xstar", 0, tex=sheet.inputs["xstar"].tex)
     a, alpha, h, m, eps = sheet.symbols("a alpha h m eps")
     if variant == "printed":
         sheet.require("alpha", alpha > 1 / (1 - a))
