@@ -63,7 +63,7 @@ def _staying(problem: ModelFreeQLearning | ModelFreeTD, restart: Reals, actions:
     discount, states, pairs = problem.discount, restart.size, restart.size * actions
     stay = (4 * discount - 1) / (3 * discount) if discount > Fraction(2, 5) else Fraction(1, 2)
     if problem.mixing is not None:
-        stay = min(stay, problem.mixing.rate * min(problem.mixing.constant, 1))
+        stay = min(stay, problem.mixing.rate * min(problem.mixing.constant, Fraction(1)))
     near, far = sorted(problem.reward_range, key=lambda reward: abs(reward / (1 - discount) - problem.start))
     last, each = double("a reward", near), double("a reward", far)
     own = np.repeat(np.arange(states, dtype=np.int32), actions)

@@ -80,7 +80,7 @@ def off_policy_td(problem: OffPolicyTD) -> Compiled:
         lookahead=problem.lookahead,
         pair=mdp.outcome_pair,
         reward=mdp.outcome_reward,
-        discount=float(problem.discount) * (mdp.next_state >= 0),
+        discount=np.where(mdp.next_state >= 0, float(problem.discount), 0.0),
         c=problem.c,
         rho=problem.rho,
         solution=problem.solution,

@@ -208,4 +208,4 @@ def _largest_rate(problem: Problem) -> Fraction | None:
     """Past it, a rate could suit the simulated member of a class and no other, or overshoot a table."""
     if isinstance(problem, ClassProblem):
         return problem.view.rate_scale
-    return problem.error_range and problem.error_range.largest_rate
+    return problem.error_range.largest_rate if problem.error_range else None

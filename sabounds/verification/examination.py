@@ -9,7 +9,9 @@ from sabounds.model.inputs import real, whole
 from sabounds.model.promise import Run
 from sabounds.numeric.exact import Real
 from sabounds.planning.claim import Claim, printed_radius
+from sabounds.problems.base import Problem
 from sabounds.simulation.batch import MAX_STEPS
+from sabounds.simulation.dynamics import Dynamics
 from sabounds.verification.evidence import Statement, gather
 from sabounds.verification.laboratory import Laboratory
 from sabounds.verification.result import Verification
@@ -46,7 +48,11 @@ def examine(
 ) -> Verification:
     """Check that `run` reaches `accuracy`. `claim` is its proof, or None for a user's own claim."""
     promise = run.promise
-    last = run.steps
+    last, exact = run.steps, _exact_root_mean_square(laboratory.problem, run)
+    if exact is not None:  # The paths then only illustrate.
+        allowance = Allowance(
+            allowance.paths, min(allowance.seconds, 10), min(allowance.comfortable_seconds, 1)
+        )
     if promise.anytime:
         last = max(2 * run.steps, 1000) if promise.horizon is None else promise.horizon
     with_cone = claim is not None and promise.anytime and run.steps > 0
@@ -54,7 +60,7 @@ def examine(
     steps, paths = _size(laboratory, run, total, claim is None, allowance)
     if steps < total and steps <= run.steps:
         evidence = gather(laboratory, _earlier(run, steps, claim), paths)
-        return Verification(laboratory.problem, run, accuracy, claim, evidence, shortened=True)
+        return Verification(laboratory.problem, run, accuracy, claim, evidence, shortened=True, exact=exact)
 
     cone = _earlier(run, run.steps, claim) if with_cone and steps == total else None
     steps = min(steps, last)
@@ -62,7 +68,18 @@ def examine(
     statement = Statement(run.stepsize, run.steps, steps, accuracy, promise.delta)
     evidence = gather(laboratory, statement, paths, stop_early=claim is None, false_alarm=false_alarm)
     along_cone = gather(laboratory, cone, paths, false_alarm=false_alarm) if cone and cone.cone else None
-    return Verification(laboratory.problem, run, accuracy, claim, evidence, steps < last, along_cone)
+    return Verification(laboratory.problem, run, accuracy, claim, evidence, steps < last, along_cone, exact)
+
+
+def _exact_root_mean_square(problem: Problem | Dynamics, run: Run) -> float | None:
+    if run.promise.moment is None or not isinstance(problem, Problem) or problem.covers == "class":
+        return None
+    from sabounds.verification.exact_moments import exact_mean_square
+
+    try:
+        return math.sqrt(exact_mean_square(problem, run.stepsize, steps=run.steps))
+    except ConditionError:
+        return None
 
 
 def _size(laboratory: Laboratory, run: Run, steps: int, own: bool, allowance: Allowance) -> tuple[int, int]:

@@ -25,7 +25,6 @@ from sabounds.verification.evidence import Evidence
 from sabounds.verification.laboratory import start_error
 from sabounds.verification.statistics import FALSE_ALARM, Verdict
 
-_EXACT_MARGIN = 1e-9
 _FAR = 10
 
 
@@ -59,7 +58,11 @@ class Verification(Result):
     @property
     def verdict(self) -> Verdict:
         if self.exact is not None:
-            return "violated" if self.exact > self.accuracy * Fraction(1 + _EXACT_MARGIN) else "consistent"
+            from sabounds.verification.exact_moments import TOLERANCE
+
+            if self.exact * (1 - TOLERANCE) > self.accuracy:
+                return "violated"
+            return "consistent" if self.exact * (1 + TOLERANCE) <= self.accuracy else "inconclusive"
         if "violated" in (self.evidence.verdict, self.along_cone and self.along_cone.verdict):
             return "violated"
         return "inconclusive" if self.shortened else self.evidence.verdict
@@ -155,7 +158,8 @@ class Verification(Result):
                 "`tail` estimates small probabilities with far fewer."
             )
         elif self.verdict == "inconclusive":
-            notes.append("The claim is too close to the truth for this many paths: use more.")
+            remedy = "for this many paths: use more" if self.exact is None else "to tell them apart"
+            notes.append(f"The claim is too close to the truth {remedy}.")
         if self._radius is not None and not self.could_fail:
             notes.append("The radius is so large that this check could hardly have failed.")
         return tuple(notes)

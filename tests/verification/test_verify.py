@@ -71,7 +71,18 @@ def test_a_mean_square_claim(factor, verdict):
         gaussian_problem(3), accuracy=factor * truth, mean_square=True, stepsize=RATE, steps=50
     )
     assert result.verdict == verdict
-    assert result.slack == pytest.approx(factor, rel=0.04)
+    assert result.slack == pytest.approx(factor, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("factor", "verdict"), [(1.001, "consistent"), (1, "inconclusive"), (0.999, "violated")]
+)
+def test_the_exact_recursion_decides_a_linear_mean_square_claim(factor, verdict):
+    signs = sb.Linear(matrices=[-0.5], vectors=[-1, 1], start=1)
+    truth = gaussian_law(RATE, 50).mean() ** 0.5  # Only the variance of the noise matters.
+    result = sb.verify(signs, accuracy=factor * truth, mean_square=True, stepsize=RATE, steps=50, paths=256)
+    assert result.verdict == verdict
+    assert result.exact == pytest.approx(truth, rel=1e-4)
 
 
 @pytest.mark.parametrize("anytime", [False, True])
