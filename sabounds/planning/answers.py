@@ -32,6 +32,10 @@ def promise_to_dict(promise: Promise) -> dict[str, Any]:
     }
 
 
+def _steps_text(count: int) -> str:
+    return f"{count_text(count)} step{'s' * (count != 1)}"
+
+
 def _confidence(delta: Fraction) -> str:
     if delta == 0:
         return "on every path"
@@ -163,7 +167,7 @@ class Plan(Answer):
         return self.claim.estimate.notes + self.advice
 
     def report(self) -> Report:
-        steps = f"{count_text(self.samples)} step{'s' * (self.samples != 1)}"
+        steps = _steps_text(self.samples)
         if self.promise.anytime:
             when = (
                 f"Use the learning rate {self.stepsize} for at least {steps}.",
@@ -216,7 +220,7 @@ class Bound(Answer):
         return None if self.promise.delta is None else as_float(self.promise.delta)
 
     def report(self) -> Report:
-        run = f"Take {count_text(self.steps)} step{'s' * (self.steps != 1)} at the learning rate {self.stepsize}."
+        run = f"Take {_steps_text(self.steps)} at the learning rate {self.stepsize}."
         return Report((run, self._then("From then on" if self.promise.anytime else "Then")), self._rows())
 
     def to_dict(self) -> dict[str, Any]:

@@ -57,8 +57,8 @@ class Cone(Result):
         rows = [(f"k = {count_text(blocks[j][1], 'down')}", blocks[j][2]) for j in shown]
         delta = promise_to_dict(self.run.promise)["delta"]
         sentence = (
-            f"At the learning rate {self.run.stepsize}, the error stays within these radii at all steps up to "
-            f"{count_text(self.run.steps, 'down')}, except with probability {delta}."
+            f"At the learning rate {self.run.stepsize}, the error stays within these radii at all steps "
+            f"up to {count_text(self.run.steps, 'down')}, except with probability {delta}."
         )
         return Report((sentence,), (*rows, ("guarantee", f"{self.guarantee} ({self.method})")))
 

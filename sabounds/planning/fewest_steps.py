@@ -44,7 +44,7 @@ class Race:
 
     @property
     def record(self) -> int | None:
-        return self.best and self.best.run.steps
+        return self.best.run.steps if self.best else None
 
     def enter(self, methods: Sequence[Method[Any]], stepsize: Stepsize | None) -> None:
         """Let the methods try, at the user's stepsize or at their own."""

@@ -17,6 +17,8 @@ COARSE = 3e-3
 """The relative resolution of step counts while the stepsize is still moving."""
 
 _ROUNDS = 8
+# How far one round may move each logarithm: a bound can improve without end as the rate vanishes.
+_REACH = 6.0
 _HARMLESS_ROUNDING = 1e-3
 
 
@@ -77,6 +79,7 @@ class Tuner:
             simplex[0],
             method="Nelder-Mead",
             options=options,
+            bounds=[(centre - _REACH, centre + _REACH) for centre in simplex[0]],
         )
         return stepsize(found.x), float(found.fun)
 

@@ -46,7 +46,12 @@ class NoiseClass:
             log_pairs, distortion = self.cover(FLOAT, name)
             return distortion**2 * (log_pairs + 1 + level)
 
-        return ["smooth"] * (self.bounded and self.norm.p > 2) + [min(("axes", "signs", *_NETS), key=cost)]
+        cover = min(("axes", "signs", *_NETS), key=cost)
+        if not self.bounded or self.norm.p < 2:
+            return [cover]
+        # A cover also pays for the noise that the contraction feeds back.
+        advantage = Fraction(cost(cover) / (1 + level)) / (self.norm.p - 1) / (1 - self.contraction)
+        return ["smooth"] * (2 * advantage > 1) + [cover] * (advantage < 2)
 
     def cover(self, arithmetic: Arithmetic, name: str) -> tuple[Number, Number]:
         """The log of the number of functionals, counting u and -u as one, and the distortion."""

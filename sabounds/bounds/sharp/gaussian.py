@@ -27,8 +27,8 @@ def cubic_quantile(arithmetic: Arithmetic, level: Number, offset: Number) -> Num
     if not level < _HIGHEST_LEVEL:
         return plain
     offset = arithmetic.minimum(offset, arithmetic.number(3))
-    # Any threshold is valid. This one is within 0.1% of the best.
+    # Any threshold is valid. This one is within 0.2% of the best where the level exceeds 4.
     square = 2 * (float(level) + math.log1p(math.exp(-5 * float(offset))))
-    threshold = arithmetic.number(math.sqrt(max(0.0, square - 3.7 - math.log(1 + square))))
+    threshold = arithmetic.number(math.sqrt(max(0.0, square - 3.7 - math.log(1 + square), square / 4 - 0.8)))
     beyond = cubic_moment(arithmetic, threshold) + cubic_moment(arithmetic, threshold + 2 * offset)
     return arithmetic.minimum(plain, threshold + arithmetic.exp((arithmetic.log(beyond) + level) / 3))

@@ -17,9 +17,11 @@ from sabounds.numeric.text import from_log
 Widths: TypeAlias = Callable[[float], float]
 """From log(k + offset) to the width of the block that starts there."""
 
+# In the log of the noise: what a block adds to its need, and by how much it may change in one block.
 _PAD = 4e-4
 _CHANGE = 0.07
-_PATIENCE = 45
+# After this many blocks, that change has doubled.
+_PATIENCE = 60
 
 
 @dataclass(slots=True)
@@ -68,7 +70,7 @@ class Marcher:
         return legs, Position(time, state, course.arithmetic.number(math.inf) if legs else position.radius)
 
     def march(
-        self, position: Position, stop: int | None, widths: Widths, gauge: Callable[[float, float], Gauge]
+        self, position: Position, stop: int | None, widths: Widths, gauge: Callable[[float, float], Gauge], *, precise_end: bool = False
     ) -> Iterator[Crossing]:
         """Blocks up to `stop`. `gauge` gets the clock at a block's two ends.
 
@@ -76,7 +78,10 @@ class Marcher:
         """
         course, count, limit = self.course, 0, math.inf
         while stop is None or position.time < stop:
-            here, allowed = self.clock(position.time), _CHANGE * (1 + (count / _PATIENCE) ** 2)
+            here = self.clock(position.time)
+            allowed = _CHANGE * (1 + (count / _PATIENCE) ** 2 + (count / (3 * _PATIENCE)) ** 24)
+            if precise_end and stop is not None:
+                allowed *= min(1.0, 0.08 * (1 + self.clock(stop) - here))
             width = min(widths(here), self._widest(here), limit)
             before = rough_log(course.size(position.radius))
             while True:
@@ -111,7 +116,7 @@ class Marcher:
         if not course.noise.slope:
             end, top = course.cross(position, span, course.base, gauge)
             return Crossing(Leg(span.hi, None, level, gauge.fine), span, top, end)
-        if not abs(log_guess) < 1e6:
+        if not abs(log_guess) < 1e5:
             raise UnreachableError("the bound on the error overflows: start with a smaller learning rate")
         best, previous, log_size = None, None, log_guess + _PAD
         for _ in range(8):

@@ -52,8 +52,8 @@ class _Sharp(Method[Given]):
                 h = rounded(h if stepsize.z == 1 else h * _FLOAT_ERROR, 4, "up")
                 nearest = Stepsize(alpha=stepsize.alpha, h=h, z=stepsize.z)
             raise ConditionError(
-                f"the stepsize {stepsize} starts above {short_text(limit, 4, 'down')}, the largest rate that is "
-                f"covered: the nearest one that is not is {nearest}"
+                f"the stepsize {stepsize} starts above {short_text(limit, 4, 'down')}, the largest rate "
+                f"that is covered: use {nearest}"
             )
         if stepsize.is_constant and run.promise.anytime and run.promise.horizon is None and self.noise.base:
             raise ConditionError(

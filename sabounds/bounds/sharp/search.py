@@ -15,12 +15,14 @@ from sabounds.model.promise import Promise
 from sabounds.numeric.arithmetic import Number, natural_log
 from sabounds.numeric.text import from_log
 
-_ENVELOPE_SHARE = 0.04
+_ENVELOPE_SHARE = 0.1
 _RESTART_SHARE = 0.25
 # Levels are floats; this keeps their probabilities' sum certainly below delta.
 _ROUNDING = 1e-8
 # An envelope that swells by this many e-folds has lost to a restart.
 _SWELLING = 6.0
+# The last e-folds of time, whose radii decide the noise that the answer pays for.
+_FINE = 3.0
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,11 @@ class Search:
         def gauge(here: float, there: float) -> Gauge:
             # Most of delta goes to the last few e-folds of time; a tenth is kept for very short blocks.
             share = math.log1p((there - here) / (1 + end - there)) / whole if whole > 1e-6 else 0
-            return Gauge(level - math.log(0.9 * share + 0.1 / ((len(legs) + 1) * (len(legs) + 2))))
+            return Gauge(level - math.log(0.9 * share + 0.1 / ((len(legs) + 1) * (len(legs) + 2))), None, end - there < _FINE)
 
         ceiling = math.inf if may_swell else rough_log(course.size(start.radius)) + _SWELLING
-        for crossing in marcher.march(
-            start, self.steps, marcher.widths_towards(start.time, self.steps), gauge
-        ):
+        widths = marcher.widths_towards(start.time, self.steps)
+        for crossing in marcher.march(start, self.steps, widths, gauge, precise_end=True):
             legs.append(crossing.leg)
             position = crossing.end
             if (crossing.leg.log_size or -math.inf) > ceiling:
@@ -150,7 +151,12 @@ class Search:
                 return math.inf
 
         most = 2 * (level + float(self.course.geometry.log_functionals) - math.log(2)) + 1
-        return attempt(least if most <= least + 1 else _least_on_ladder(cost, least, most))
+        if most <= least + 1:
+            return attempt(least)
+        if level and not self._calm_time():
+            return attempt(max(least, 0.8 * most))
+        order = _least_on_ladder(cost, least, most)
+        return attempt(order if level else min(order, least, key=cost))
 
     def _markov(self, stop: int, level: float) -> tuple[Number, Certificate]:
         radius, order, legs = self._best_order(stop, level, 2.0)

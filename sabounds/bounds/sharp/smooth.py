@@ -68,7 +68,7 @@ class Euclidean(Smooth):
     def radius(self, plain: State, level: Number) -> Number:
         arithmetic, dimension = self.arithmetic, self.dimension
         remainder, deviation = plain[0], arithmetic.sqrt(plain[1])
-        crude = remainder + deviation * (arithmetic.sqrt(dimension) + 2 * arithmetic.sqrt(level))
+        crude = remainder + deviation * (arithmetic.sqrt(dimension) + arithmetic.sqrt(2 * level))
         if self._rough_dimension == 1:
             return self._scalar_radius(remainder, deviation, level)
         # Where the noise is this negligible, the tilt would lose the remainder's digits.
@@ -76,7 +76,8 @@ class Euclidean(Smooth):
             return crude
         offset = remainder / deviation
         tilt = arithmetic.number(self._tilt(float(offset), float(level)))
-        return deviation * self._inverse(self._rise(tilt * offset) + tilt * tilt / 2 + level) / tilt
+        reach = self._inverse(self._rise(tilt * offset) + tilt * tilt / 2 + level)
+        return arithmetic.minimum(crude, deviation * reach / tilt)
 
     def _scalar_radius(self, remainder: Number, deviation: Number, level: Number) -> Number:
         arithmetic = self.arithmetic

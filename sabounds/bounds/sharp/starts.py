@@ -37,7 +37,10 @@ def start(noise: NoiseClass, level: float, accuracy: Fraction | None, steps: int
         pull = min(max(pull, folds / max(1e-3, float(np.logaddexp(0, room - math.log(pull))))), 3 * folds + 2)
     alpha = from_log(math.log(pull) - log_gap, 3)
     stepsize = Stepsize(alpha=alpha, h=rounded(alpha * from_log(-log_rate), 3, "up"))
-    return Proposal(stepsize, steps or math.ceil(from_log(max(0.0, log_steps), 3)))
+    if steps is None:
+        return Proposal(stepsize, math.ceil(from_log(max(0.0, log_steps), 3)))
+    # With nothing to gain from moving, tuning would only drive the rate to zero.
+    return Proposal(stepsize, steps, tuned=not (steps and noise.initial_error))
 
 
 def _scales(noise: NoiseClass, level: float, name: str) -> tuple[float, float, float]:
