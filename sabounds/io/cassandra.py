@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from sabounds.io.cassandra_entries import ANY, MAX_ENTRIES, Entries
+from sabounds.io.cells import number
 from sabounds.io.files import open_text
 from sabounds.io.labels import label, label_array
-from sabounds.io.table import number
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import choice, real, whole
 from sabounds.model.mdp import MDP, Floats

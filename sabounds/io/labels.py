@@ -1,5 +1,6 @@
 """States and actions as files spell them: numbers from any origin, or names."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -7,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sabounds.io.table import CellError
+from sabounds.io.cells import CellError
 from sabounds.model.errors import InputError
 from sabounds.numeric.exact import exact
 from sabounds.numeric.text import exact_text
@@ -19,7 +20,7 @@ Label: TypeAlias = int | Fraction | str
 
 def label(spelling: object) -> Label:
     """A number if it spells one, so that 3, 3.0 and 3e0 are the same state; else the name."""
-    text = str(spelling).strip()
+    text = unicodedata.normalize("NFC", str(spelling).strip())
     if len(text) > MAX_LABEL_CHARACTERS:
         raise InputError(f"the name {text[:40]!r}... is longer than {MAX_LABEL_CHARACTERS} characters")
     if text.isascii() and text.isdigit():

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sabounds.io.cells import number
 from sabounds.io.labels import Label, LabelColumn, label, positions
-from sabounds.io.table import Converter, Table, column_key, number, open_table
+from sabounds.io.table import Converter, Table, column_key, open_table
 from sabounds.io.transition_list import column_role
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import unknown
@@ -19,6 +20,8 @@ MAX_POLICY_ENTRIES = 100_000_000
 # The names that pandas and R give to a column of row numbers.
 _ROW_NUMBERS = ("", "unnamed0")
 _STATE_COLUMNS = ("state", "idstate", "stateid")
+_MAYBE_ROW_NUMBERS = ("id", "index", "idx", "row", "s")
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description")
 
 
 def read_features(path: Path, mdp: MDP) -> Floats:
@@ -55,18 +58,36 @@ def read_regression(path: Path, target: str, features: list[str] | None) -> tupl
             raise InputError(unknown("target column", target, [name[:40] for name in table.top[0][:30]]))
         last = _column(target, table.header)
         if features is None:
-            chosen = [place for place in range(table.width) if place != last]
-            chosen = chosen[1:] if last and column_key(table.header[0]) in _ROW_NUMBERS else chosen
+            chosen = [place for place in _value_columns(table) if place != last]
         else:
             chosen = [_column(name, table.header) for name in features]
         if not chosen or last in chosen:
             raise InputError("the features must be one or more columns other than the target")
+        texts = [place for place in chosen if len(table.top[-1]) > place and table.top[-1][place].isalpha()]
         try:
             columns = table.read(dict.fromkeys([*chosen, last], table.numbers))
         except InputError as error:
-            raise InputError(f"{error} (features = [...] chooses the columns to use)") from None
+            hint = "; to leave out a column of text, list the others as features = [...]" if texts else ""
+            raise InputError(f"{error}{hint}") from None
+        if features is None:
+            _refuse_row_numbers(table, columns, "choose the columns with features = [...]")
         names = [table.header[place] for place in chosen]
         return np.column_stack([columns[place] for place in chosen]), columns[last], names
+
+
+def _value_columns(table: Table) -> list[int]:
+    """All but row numbers and notes."""
+    keys = [column_key(name) for name in table.header] or ["unnamed"] * table.width
+    return [
+        place for place, key in enumerate(keys) if key not in _NOTES and (place or key not in _ROW_NUMBERS)
+    ]
+
+
+def _refuse_row_numbers(table: Table, columns: dict[int, NDArray[Any]], remedy: str) -> None:
+    if table.header and column_key(table.header[0]) in _MAYBE_ROW_NUMBERS and 0 in columns:
+        values = np.sort(columns[0])
+        if values.dtype == float and values[0] in (0, 1) and (np.diff(values) == 1).all():
+            raise InputError(f"the column {table.header[0]!r} may hold row numbers or a feature: {remedy}")
 
 
 def _matches(name: str, header: list[str]) -> list[int]:
@@ -93,7 +114,7 @@ def _is_header(names: list[str]) -> bool:
 
 
 def _is_numeric(cell: str) -> bool:
-    return number(cell.replace(",", ".")) is not None
+    return number(cell.replace(",", ".")) is not None or cell.lower() in ("true", "false")
 
 
 def _require_header_on_top(table: Table) -> None:
@@ -109,12 +130,14 @@ def _per_state(table: Table, mdp: MDP) -> tuple[list[str], Floats]:
     """The names and the values of the columns other than `state`, in the order of the MDP's states."""
     key = next((place for place, name in enumerate(table.header) if _names_states(name)), None)
     skipped = 0 if table.header and column_key(table.header[0]) in _ROW_NUMBERS else None
-    chosen = [place for place in range(table.width) if place not in (key, skipped)]
+    chosen = [place for place in _value_columns(table) if place != key]
     if not chosen:
         raise InputError("the table has no column of numbers")
     states, index = LabelColumn(), skipped if key is None else key
     converters: dict[int, Converter] = dict.fromkeys(chosen, table.numbers)
     columns = table.read(converters if index is None else converters | {index: states})
+    if index is None:
+        _refuse_row_numbers(table, columns, "name it state, or give the feature another name")
     values = np.column_stack([columns[place] for place in chosen])
     names = [table.header[place] for place in chosen] if table.header else []
     # An unnamed first column holds states if it lists exactly those, and row numbers otherwise.

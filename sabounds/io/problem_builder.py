@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from sabounds.io.cells import number
 from sabounds.io.labels import label, label_array
 from sabounds.io.mdp_file import load_mdp
 from sabounds.io.numeric_tables import read_features, read_policy, read_regression
 from sabounds.io.schema import InlineMDP, kind_and_keys, validated
-from sabounds.io.table import number
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import whole
 from sabounds.model.mdp import MDP

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -11,30 +12,21 @@ from typing import Any, TextIO, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from sabounds.io.cells import CellError, NumberColumns
 from sabounds.io.files import open_text
 from sabounds.model.errors import InputError
-from sabounds.numeric.exact import exact
 
 MAX_TABLE_BYTES = 1_000_000_000
-MAX_ROWS = 20_000_000
+MAX_LINES = 20_000_000
+MAX_CELLS = 150_000_000
 MAX_COLUMNS = 100_000
 MAX_LINE_CHARACTERS = 10_000_000
 
 _TOP_LINES = 50
 _CHUNK_CELLS = 20_000
-_DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d+,\d+(?:[eE][-+]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2},\d{3}")
 
 Converter: TypeAlias = Callable[[Sequence[str]], NDArray[Any]]
 _Row: TypeAlias = tuple[int, list[str]]
-
-
-class CellError(Exception):
-    """A converter cannot read a cell. The table adds the line and the column."""
-
-    def __init__(self, cell: str, problem: str) -> None:
-        super().__init__(problem)
-        self.cell = cell
 
 
 def column_key(name: str) -> str:
@@ -42,70 +34,63 @@ def column_key(name: str) -> str:
     return re.sub(r"[^\w']|_", "", name.casefold().replace("\u2019", "'"))
 
 
-def number(cell: str) -> float | None:
-    """The finite number in a cell, which may be a ratio such as 1/3; None if there is none."""
-    text = cell.replace("\u2212", "-")
-    try:
-        value = float(exact(text) if "/" in text else text)
-    except (ValueError, OverflowError):
-        return None
-    return value if abs(value) < np.inf else None
-
-
 @contextmanager
 def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator["Table"]:
     """The table below the first of the top rows that `is_header`; errors raised inside name the file."""
     with open_text(path, MAX_TABLE_BYTES) as stream:
-        yield Table(stream, is_header)
+        yield Table(stream, _count_lines(path), is_header)
 
 
 class Table:
-    """Attributes: `header` (empty if there is none), `width`, and `top`, the first rows of the file."""
+    """Attributes: `header` (empty if there is none), `width`, `top` (the first rows of the file) and,
+    after `read`, `lines` (each row's line number)."""
 
-    def __init__(self, stream: TextIO, is_header: Callable[[list[str]], bool]) -> None:
-        self._rows = _rows(stream)
-        top = list(islice(self._rows, _TOP_LINES))
-        self.top = [_trimmed(cells) for _, cells in top]
+    def __init__(self, stream: TextIO, line_count: int, is_header: Callable[[list[str]], bool]) -> None:
+        separator, lines = _separated(stream)
+        rows = _rows(lines, separator)
+        top = list(islice(rows, _TOP_LINES))
         if not top:
             raise InputError("the file is empty")
-        self.header: list[str] = []
-        for place, cells in enumerate(self.top):
-            names = [cells[0].removeprefix("# "), *cells[1:]]
-            if is_header(names):
-                self.header, top = names, top[place + 1 :]
-                break
-        top = [row for row in top if not row[1][0].startswith("# ")]
+        self.top = [_trimmed(cells) for _, cells in top]
+        named = [[cells[0].removeprefix("# "), *cells[1:]] for cells in self.top]
+        places = [place for place, names in enumerate(named) if is_header(names)]
+        # A title is narrower than the data below it.
+        places.sort(key=lambda place: len(named[place]) < len(named[-1]))
+        self.header = named[places[0]] if places else []
+        top = [row for row in top[places[0] + 1 if places else 0 :] if not row[1][0].startswith("# ")]
         self.width = len(self.header) or max((len(_trimmed(cells)) for _, cells in top), default=0)
-        if self.width > MAX_COLUMNS:
-            raise InputError(f"the table has {self.width:,} columns, above the limit of {MAX_COLUMNS:,}")
-        self._rows = chain(top, (row for row in self._rows if not row[1][0].startswith("# ")))
-        self._marks: dict[str, str] = {}
+        if self.width > MAX_COLUMNS or self.width * line_count > MAX_CELLS:
+            raise InputError(
+                f"the table has {self.width:,} columns and {line_count:,} lines, above the limit of "
+                f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+            )
+        self._rows = chain(top, (row for row in rows if not row[1][0].startswith("# ")))
+        self.numbers = NumberColumns(expects_commas=separator == ";")
+        self.lines = array("i")
 
     def read(self, converters: Mapping[int, Converter]) -> dict[int, NDArray[Any]]:
-        """The chosen columns, each through its converter."""
+        """The chosen columns, each through its converter. `numbers` is the one for numbers."""
         parts: dict[int, list[NDArray[Any]]] = {column: [] for column in converters}
-        count = 0
         while chunk := list(islice(self._rows, max(200, _CHUNK_CELLS // max(1, self.width)))):
-            if (count := count + len(chunk)) > MAX_ROWS:
-                raise InputError(f"the table has more rows than the limit of {MAX_ROWS:,}")
+            self.lines.extend([line for line, _ in chunk])
             rows = (cells if len(cells) == self.width else self._fitted(line, cells) for line, cells in chunk)
             columns = list(zip(*rows, strict=True))
             for column, convert in converters.items():
                 try:
                     parts[column].append(convert(columns[column]))
                 except CellError as error:
-                    line = chunk[columns[column].index(error.cell)][0]
-                    raise self._cell_error(
-                        line, column, error, is_top=line == chunk[0][0] and count == len(chunk)
-                    ) from None
-        if not count:
+                    raise self._cell_error(chunk[columns[column].index(error.cell)], column, error) from None
+        if not self.lines:
             raise InputError("the table has no rows of data")
+        self.numbers.require_plain_points()
         return {column: np.concatenate(arrays) for column, arrays in parts.items()}
 
-    def _cell_error(self, line: int, column: int, error: CellError, *, is_top: bool) -> InputError:
+    def _cell_error(self, row: _Row, column: int, error: CellError) -> InputError:
+        line, cells = row
         name = repr(self.header[column][:40]) if self.header else column + 1
         cell = repr(error.cell.strip()[:40]) if error.cell.strip() else "the empty cell"
-        hint = "; if this line holds units or a title, delete it" if is_top else ""
+        is_text = not any(character.isdigit() for character in "".join(cells))
+        hint = "; if this line holds units or a title, delete it" if is_text else ""
         return InputError(f"line {line}, column {name}: {cell} {error}{hint}")
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
@@ -116,36 +101,15 @@ class Table:
             )
         return (cells + [""] * self.width)[: self.width]
 
-    def numbers(self, cells: Sequence[str]) -> NDArray[np.float64]:
-        """The converter for a column of finite numbers."""
-        plain = self._with_decimal_points(cells)
-        try:
-            values = np.array(list(map(float, plain)))
-        except ValueError:
-            values = np.array([number(cell) for cell in plain], dtype=float)
-        if not np.isfinite(values).all():
-            cell = cells[int(np.argmin(np.isfinite(values)))]
-            raise CellError(cell, "is not a finite number such as -0.25, 1e-3 or 1/3")
-        return values
 
-    def _with_decimal_points(self, cells: Sequence[str]) -> Sequence[str]:
-        """Decimal commas count only if one cannot be a thousands mark, and no number has a point."""
-        joined = "".join(cells)
-        if "." in joined and "." not in self._marks:
-            self._marks["."] = next(cell for cell in cells if "." in cell)
-        commas = [cell for cell in cells if _DECIMAL_COMMA.fullmatch(cell.strip())] if "," in joined else []
-        for cell in commas:
-            if not _MAYBE_THOUSANDS.fullmatch(cell.strip()):
-                self._marks.setdefault(",", cell)
-        if commas and "," not in self._marks:
-            raise CellError(commas[0], "may hold a decimal or a thousands comma: write 1.234 or 1234")
-        if len(self._marks) == 2:
-            raise CellError(
-                commas[0] if commas else self._marks["."],
-                f"is ambiguous, as the table has both {self._marks['.'][:20]} and {self._marks[','][:20]}: "
-                "use a decimal point throughout, and no thousands marks",
-            )
-        return [cell.replace(",", ".") for cell in cells] if commas else cells
+def _count_lines(path: Path) -> int:
+    feeds = returns = 0
+    with path.open("rb") as stream:
+        while piece := stream.read(1 << 20):
+            feeds, returns = feeds + piece.count(b"\n"), returns + piece.count(b"\r")
+            if max(feeds, returns) > MAX_LINES:
+                raise InputError(f"the file has more lines than the limit of {MAX_LINES:,}")
+    return max(feeds, returns)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -160,14 +124,18 @@ def _lines(stream: TextIO) -> Iterator[str]:
         yield "\n" if line.startswith(("```", "sep=")) else line
 
 
-def _rows(stream: TextIO) -> Iterator[_Row]:
-    """The rows that are not blank, with their line numbers."""
-    lines = _lines(stream)
-    top = list(islice(lines, _TOP_LINES))
+def _separated(stream: TextIO) -> tuple[str, Iterator[str]]:
+    """The separator and the lines."""
+    rest = _lines(stream)
+    top = list(islice(rest, _TOP_LINES))
     separator = _separator([line for line in top if not line.startswith("# ")])
-    lines = chain(top, lines)
-    if separator == " ":  # `# x y`, the header that NumPy writes, stays one comment mark and two names.
-        lines = (line.strip().replace("# ", '"# "', 1) + "\n" for line in lines)
+    if separator == " ":  # In `# x y`, the header that NumPy writes, the mark is no column.
+        return separator, (line.strip().replace("# ", '"# "', 1) + "\n" for line in chain(top, rest))
+    return separator, chain(top, rest)
+
+
+def _rows(lines: Iterator[str], separator: str) -> Iterator[_Row]:
+    """The rows that are not blank, with their line numbers."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:

@@ -1,14 +1,12 @@
 """An MDP from a CSV file with one row per transition."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sabounds.io.cells import truth_values
 from sabounds.io.labels import LabelColumn, in_order, label_array
-from sabounds.io.table import CellError, Converter, column_key, number, open_table
+from sabounds.io.table import Converter, column_key, open_table
 from sabounds.model.errors import InputError
 from sabounds.model.mdp import MDP, TERMINATES
 from sabounds.model.mdp_assembly import from_outcomes
@@ -25,16 +23,6 @@ _SPELLINGS = {
     "end ends isend final isfinal episodeend",
 }
 _ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_TRUTH = {
-    "true": True,
-    "t": True,
-    "yes": True,
-    "y": True,
-    "false": False,
-    "f": False,
-    "no": False,
-    "n": False,
-}
 _UNLISTED = -2
 
 
@@ -51,7 +39,7 @@ def read_transition_list(path: Path) -> MDP:
             "state": state,
             "action": action,
             "next_state": after,
-            "done": _truth,
+            "done": truth_values,
         }
         read = table.read({column: converters.get(role, table.numbers) for role, column in at.items()})
         columns = {role: read[column] for role, column in at.items()}
@@ -63,10 +51,11 @@ def read_transition_list(path: Path) -> MDP:
         if "done" in columns:
             next_state[columns["done"]] = TERMINATES
         if (next_state == _UNLISTED).any():
-            name = after.labels[columns["next_state"][np.argmax(next_state == _UNLISTED)]]
+            row = int(np.argmax(next_state == _UNLISTED))
+            name = str(after.labels[columns["next_state"][row]])
             raise InputError(
-                f"the next state {str(name)!r} has no rows of its own: add them, or, if episodes end there, "
-                "write -1 as the next state or true in a column named done"
+                f"line {table.lines[row]}: the next state {name!r} has no rows of its own: check its spelling, "
+                "or, if episodes end there, write -1 as the next state or true in a column named done"
             )
         return from_outcomes(
             state=state.indices(columns["state"], state_index, _UNLISTED),
@@ -78,6 +67,7 @@ def read_transition_list(path: Path) -> MDP:
             reward=columns["reward"] if "reward" in at else -columns["cost"],
             state_labels=label_array(states),
             action_labels=label_array(actions),
+            lines=np.asarray(table.lines),
         )
 
 
@@ -102,12 +92,3 @@ def _columns(header: list[str], first_row: list[str]) -> dict[str, int]:
             "name the columns state, action, next_state, probability and reward, in any order"
         )
     return at
-
-
-def _truth(cells: Sequence[str]) -> NDArray[Any]:
-    meaning = {}
-    for cell in dict.fromkeys(cells):
-        meaning[cell] = _TRUTH.get(cell.strip().lower(), number(cell) if cell.strip() else False)
-        if meaning[cell] not in (0, 1):
-            raise CellError(cell, "must be true or false, or 1 or 0")
-    return np.array([meaning[cell] for cell in cells], dtype=bool)
