@@ -69,7 +69,7 @@ class LinearSA(KnownModel):
 
     def _require_hurwitz(self, remedy: str) -> None:
         slowest = self.slowest_eigenvalue
-        if slowest.real < -self._matrix_slack:
+        if slowest.real < -self.matrix_slack:
             return
         value = f"{slowest.real + 0:.6g}" + (f" +- {abs(slowest.imag):.6g}i" if slowest.imag else "")
         verdict = "is not negative" if slowest.real >= 0 else "cannot be told from 0 in double precision"
@@ -79,14 +79,14 @@ class LinearSA(KnownModel):
         )
 
     @cached_property
-    def _matrix_slack(self) -> float:
+    def matrix_slack(self) -> float:
         """The rounding in the mean matrix, and the backward error of a factorisation of it."""
         size = float(np.linalg.norm(self.mean_matrix))
         return self.mean_rounding[0] + (self.dimension + 2) * EPSILON * size
 
     def _solve(self) -> tuple[Floats, Fraction]:
         matrix, vector = self.mean_matrix, self.mean_vector
-        least = np.linalg.svd(matrix, compute_uv=False)[-1] - self._matrix_slack
+        least = np.linalg.svd(matrix, compute_uv=False)[-1] - self.matrix_slack
         if least <= 0:
             raise ConditionError(
                 "the mean matrix is singular to double precision, so there is no unique solution: "
@@ -94,5 +94,5 @@ class LinearSA(KnownModel):
             )
         point = np.linalg.solve(matrix, vector)
         residual = np.linalg.norm(matrix @ point - vector) + self.mean_rounding[1]
-        residual += self._matrix_slack * np.linalg.norm(point) + EPSILON * np.linalg.norm(vector)
+        residual += self.matrix_slack * np.linalg.norm(point) + EPSILON * np.linalg.norm(vector)
         return read_only(point + 0.0), above(residual / least)

@@ -210,16 +210,16 @@ class OffPolicyTD(KnownModel):
     def start_error(self) -> Fraction:
         return self.start_to_limit + self.bias
 
-    def _look_ahead(self, factor: Floats, q: Floats) -> Floats:
+    def look_ahead(self, factor: Floats, q: Floats) -> Floats:
         """discount P_factor q, where q has one entry or one row per pair."""
         weighted = (self.behavior * factor * q.T).T
         return float(self.discount) * self.mdp.expect(per_state(self.mdp, weighted))
 
-    def _traced(self, terms: Floats) -> Floats:
+    def traced(self, terms: Floats) -> Floats:
         """The sum over i < n of (discount P_c)^i terms."""
         total = terms
         for _ in range(self.lookahead - 1):
-            total = terms + self._look_ahead(self.c, total)
+            total = terms + self.look_ahead(self.c, total)
         return total
 
     @cached_property
@@ -228,19 +228,19 @@ class OffPolicyTD(KnownModel):
         # A sum of nonnegative terms, so that a discount near 1 loses no digits.
         kept = per_state(self.mdp, self.behavior * (self._ratio - self.rho))
         lost = self.draws.pair_endings + self.mdp.expect(kept)
-        return read_only(self._traced(float(1 - self.discount) + float(self.discount) * lost))
+        return read_only(self.traced(float(1 - self.discount) + float(self.discount) * lost))
 
     @cached_property
     def mean_matrix(self) -> Floats:
         """Dense: the mean direction is `mean_matrix @ Q - mean_vector`."""
         limit_entries(4 * self.pairs**2)
         identity = np.eye(self.pairs)
-        drift = self._traced(self._look_ahead(self.rho, identity) - identity)
+        drift = self.traced(self.look_ahead(self.rho, identity) - identity)
         return read_only(self.pair_probabilities[:, None] * drift)
 
     @cached_property
     def mean_vector(self) -> Floats:
-        return read_only(-self.pair_probabilities * self._traced(self.mdp.mean_reward))
+        return read_only(-self.pair_probabilities * self.traced(self.mdp.mean_reward))
 
     @cached_property
     def path_count(self) -> int:

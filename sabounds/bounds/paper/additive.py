@@ -4,13 +4,10 @@ import math
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
-from sabounds.bounds.paper.instance import Instance, Statements
+from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence
 from sabounds.bounds.paper.method import PaperMethod
 from sabounds.model.assumptions import AdditiveNoise
-from sabounds.model.stepsize import Stepsize
-from sabounds.numeric.arithmetic import BALL, natural_log
+from sabounds.numeric.arithmetic import BALL
 
 # In a Hilbert norm every constant improves with mu. This is within 1e-9 of the limit.
 _LARGE_MU = Fraction(10**9)
@@ -68,16 +65,18 @@ class AdditiveInstance(Instance[AdditiveNoise]):
             sources["ville_supremum"] = self._source("in Ville's form")
         return Statements(maximal_supremum(self.variant), sources)
 
-    def log_floor(self, stepsize: Stepsize, steps: int, delta: Fraction) -> float:
-        # D1 <= 2 gap and D2 >= 8, so c1 >= 16 sigma^2 alpha / gap and floor >= 8 c_d sigma^2 alpha / gap.
-        given, z = self.given, float(stepsize.z)
-        per_gap = natural_log(stepsize.alpha / self.gap)
-        if per_gap - z * natural_log(stepsize.h) > 1e-6 - math.log(16):
-            return math.inf
-        implied = given.norm.dimension if given.norm.p == 2 and not given.bounded else 1
-        c_d = min(given.noise_dimension or implied, 1 if given.bounded else math.inf)
-        cost = np.logaddexp(natural_log(max(0, -16 * natural_log(delta))), natural_log(8 * c_d))
-        return 2 * natural_log(given.noise) + per_gap + float(cost) - z * natural_log(steps + stepsize.h)
+    def floor(self, delta: Fraction) -> Floor:
+        given, norm = self.given, self.given.norm
+        log_d = Fraction(math.log(norm.dimension))
+        if given.bounded:
+            c_d = min(Fraction(1), given.noise_dimension or Fraction(1))
+        else:
+            c_d = given.noise_dimension or (
+                Fraction(norm.dimension) if norm.is_hilbert else min(1 + 2 * log_d, Fraction(norm.dimension))
+            )
+        smoothing = max(Fraction(1), Fraction(27, 10) * log_d) if norm.p is None else 1
+        noise = given.noise**2 * (16 * confidence(delta) + 8 * c_d * smoothing) / self.gap
+        return Floor(noise, given.initial_error**2, self.gap / (16 * smoothing))
 
 
 class PaperAdditive(PaperMethod[AdditiveNoise]):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from sabounds.model.assumptions import AdditiveNoise, MultiplicativeNoise
 from sabounds.model.promise import Promise
 from sabounds.model.stepsize import Stepsize
-from sabounds.numeric.arithmetic import BALL, Arithmetic, Number, ball_precision
+from sabounds.numeric.arithmetic import BALL, Arithmetic, Number, ball_precision, natural_log
 
 if TYPE_CHECKING:
     from sabounds.numeric.evaluate import Scope
@@ -37,6 +37,19 @@ class Statements:
         if not values:
             raise OverflowError("no statement is finite")
         return min(values, key=lambda entry: entry[0].upper())
+
+
+@dataclass(frozen=True)
+class Floor:
+    """What every bound at step k is at least, whatever the free parameters.
+
+    It is at least `noise` a_k, and at least `start` exp(-gap a_0 k). The condition on the stepsize
+    implies a_0 <= `first_rate`.
+    """
+
+    noise: Fraction
+    start: Fraction
+    first_rate: Fraction
 
 
 @dataclass(frozen=True)
@@ -81,7 +94,7 @@ class Instance(ABC, Generic[Noise]):
     @abstractmethod
     def covers(self, z: Fraction) -> bool: ...
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Raise ConditionError if no stepsize meets the theorem's hypotheses."""
 
     @abstractmethod
@@ -96,8 +109,7 @@ class Instance(ABC, Generic[Noise]):
         """Bounds that hold at all steps from K to H."""
 
     @abstractmethod
-    def log_floor(self, stepsize: Stepsize, steps: int, delta: Fraction) -> float:
-        """A lower bound on the logarithm of every bound; infinite where the condition surely fails."""
+    def floor(self, delta: Fraction) -> Floor: ...
 
     def sure_bound(self, scope: "Scope") -> Number:
         """A bound on the squared error that holds on every path up to the scope's step."""
@@ -128,6 +140,11 @@ def time_inputs(steps: Any, promise: Promise) -> dict[str, Any]:
     if promise.anytime:
         inputs |= {"span": math.inf} if promise.horizon is None else {"H": promise.horizon}
     return inputs
+
+
+def confidence(delta: Fraction) -> Fraction:
+    """log(1 / delta), to the accuracy of a float."""
+    return Fraction(max(0.0, -natural_log(delta)))
 
 
 def log_of(ball: Number) -> float:

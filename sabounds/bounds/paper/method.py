@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _LONGEST = (MAX_EXPONENT - 10) * math.log(10)
 _MOST_STAGES = 10**5
 _HARMLESS_ROUNDING = 2e-3
+_FLOAT_ERROR = 1e-6
 _OUT_OF_THE_RACE = Fraction(10) ** 300
 _ANY_PROMISE = Promise(delta=Fraction(1, 2))
 
@@ -79,12 +80,25 @@ class PaperMethod(Method[Noise]):
     def least_radius(self, run: Run) -> Fraction:
         if self.family == "paper-printed" or not run.promise.delta:
             return Fraction(0)
-        if not self.instance.covers(run.stepsize.z):
+        floor, rate = self.instance.floor(run.promise.delta), self.view.inner_stepsize(run.stepsize)
+        log_alpha, z = natural_log(rate.alpha), float(rate.z)
+        too_large = log_alpha - z * natural_log(rate.h) > natural_log(floor.first_rate) + _FLOAT_ERROR
+        if too_large or not self.instance.covers(rate.z):
             return _OUT_OF_THE_RACE
-        floor = self.instance.log_floor(self.view.inner_stepsize(run.stepsize), run.steps, run.promise.delta)
-        if floor == math.inf:
-            return _OUT_OF_THE_RACE
-        return self.view.outer_radius(from_log(floor / 2 - 1e-6, 7) if floor > -_LONGEST else Fraction(0))
+        return self._outer_floor(natural_log(floor.noise) + log_alpha - z * natural_log(run.steps + rate.h))
+
+    def least_tuned_radius(self, promise: Promise, steps: int) -> Fraction:
+        """As `least_radius`, for whatever stepsize `proposals` finds."""
+        if self.family == "paper-printed" or not promise.delta:
+            return Fraction(0)
+        # Either gap a_0 k <= 1 and most of the start is left, or a_k >= 1 / (2 gap k).
+        floor = self.instance.floor(promise.delta)
+        noise = natural_log(floor.noise / (2 * self.instance.gap)) - natural_log(steps)
+        return self._outer_floor(min(natural_log(floor.start) - 1, noise if floor.noise else -math.inf))
+
+    def _outer_floor(self, log_squared: float) -> Fraction:
+        inner = from_log(log_squared / 2 - _FLOAT_ERROR, 7) if log_squared > -_LONGEST else Fraction(0)
+        return self.view.outer_radius(inner)
 
     def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
         return [self._tuned(promise, accuracy, steps)]
@@ -127,6 +141,8 @@ class PaperMethod(Method[Noise]):
     def _radius(self, squared: Number) -> Fraction:
         if not squared.is_finite() or log_of(squared) / 2 > _LONGEST:
             raise UnreachableError(f"the paper's radius is above 1e{MAX_EXPONENT}: use method best")
+        if log_of(squared) / 2 < -_LONGEST and not squared.is_zero():
+            squared = BALL.number(10) ** (20 - 2 * MAX_EXPONENT)
         inner = upper_fraction(BALL.sqrt(squared)) * (1 + Fraction(1, 10**CHOICE_DIGITS))
         return rounded(self.view.outer_radius(inner), CHOICE_DIGITS, "up")
 
@@ -153,41 +169,33 @@ class PaperMethod(Method[Noise]):
     def _tuned_choices(self, stepsize: Stepsize, steps: int, promise: Promise) -> Mapping[str, Fraction]:
         instance, rate = self.instance, self.view.inner_stepsize(stepsize)
         instance.check()
-        least_alpha = 1 / instance.gap
+        least_alpha = self.view.rate_scale / instance.gap
         if not instance.covers(rate.z):
-            raise ConditionError(
-                f"{instance.condition} needs a stepsize {instance.schedules}, not {stepsize}: "
-                + self._nearest(Stepsize(alpha=2 * least_alpha), "one that meets it")
-            )
-        if rate.z == 1 and rate.alpha <= least_alpha:
-            raise ConditionError(
-                f"{instance.condition} needs alpha > 2/{instance.drift} strictly, so alpha must be above "
-                f"{short_text(least_alpha * self.view.rate_scale, 9)}, and it is {short_text(stepsize.alpha, 9)}: "
-                + self._nearest(
-                    Stepsize(alpha=least_alpha * Fraction(101, 100), h=rate.h), "the nearest that meets it"
-                )
-            )
-        with instance.precision(rate):
-            landscape = Landscape(instance, promise, rate, steps)
-            if (point := landscape.best_proof()) is not None:
-                return landscape.choices(point)
-        raise ConditionError(
-            f"{instance.condition} needs h >= h_min, a smaller first step than that of {stepsize}: "
-            + self._nearest(rate, "the nearest stepsize that meets it", keep_alpha=True)
-        )
+            fault = f"a stepsize {instance.schedules}, not {stepsize}"
+            like = Stepsize(alpha=rounded(2 * least_alpha, 2))
+        elif rate.z == 1 and stepsize.alpha <= least_alpha:
+            limit, given = short_text(least_alpha, 9), short_text(stepsize.alpha, 9)
+            fault = f"alpha > 2/{instance.drift} strictly, so alpha must be above {limit}, and it is {given}"
+            like = Stepsize(alpha=rounded(least_alpha * Fraction(101, 100), 3, "up"), h=stepsize.h)
+        else:
+            with instance.precision(rate):
+                landscape = Landscape(instance, promise, rate, steps)
+                if (point := landscape.best_proof()) is not None:
+                    return landscape.choices(point)
+            fault, like = f"h >= h_min, a smaller first step than that of {stepsize}", stepsize
+        raise ConditionError(f"{instance.condition} needs {fault}: {self._nearest(like)}")
 
-    def _nearest(self, rate: Stepsize, label: str, *, keep_alpha: bool = False) -> str:
-        """Advice that names a stepsize like `rate`, with the least h that the condition admits."""
-        alpha = rate.alpha * self.view.rate_scale
-        outer = Stepsize(alpha=alpha if keep_alpha else rounded(alpha, 3, "up"), h=rate.h, z=rate.z)
+    def _nearest(self, like: Stepsize) -> str:
+        """Advice that names a stepsize with this alpha and z, and an h that the condition admits."""
+        rate = self.view.inner_stepsize(like)
         with self.instance.precision(rate):
-            landscape = Landscape(self.instance, _ANY_PROMISE, self.view.inner_stepsize(outer), 0)
+            landscape = Landscape(self.instance, _ANY_PROMISE, rate, 0)
             h_min = landscape.scope(landscape.roomiest()).number("h_min")
             if not log_of(h_min) < _LONGEST:
                 return f"h_min is above 1e{MAX_EXPONENT}, so raise alpha"
             least = rounded(h_min * (1 + 1e-8), 4, "up")
-        nearest = Stepsize(alpha=outer.alpha, h=max(least, rate.h), z=rate.z)
-        return f"{label} is {nearest} (with that alpha, h must be at least {exact_text(least)})"
+        nearest = Stepsize(alpha=like.alpha, h=max(least, like.h), z=like.z)
+        return f"the nearest stepsize that meets it is {nearest}; the least h there is {exact_text(least)}"
 
     @lru_cache(maxsize=64)  # noqa: B019
     def _tuned(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Proposal:
@@ -195,8 +203,8 @@ class PaperMethod(Method[Noise]):
         instance.check()
         if (stages := 2 * instance.growth / instance.gap) > _MOST_STAGES:
             raise UnreachableError(
-                f"the paper's bound has over {short_text(stages, 2, 'down')} stages, and its values are above "
-                f"1e{MAX_EXPONENT}: use method best"
+                f"the paper's bound has over {short_text(stages, 2, 'down')} stages, which puts its values "
+                f"above 1e{MAX_EXPONENT}: use method best"
             )
         target = None if accuracy is None else 2 * self._log_inner(accuracy)
         with instance.precision():
@@ -204,8 +212,8 @@ class PaperMethod(Method[Noise]):
             if steps is None:
                 if (length := log_of(landscape.scope(point)["K"])) > _LONGEST:
                     raise UnreachableError(
-                        f"the paper's bound needs about 10^{length / math.log(10):,.0f} steps, past the limit "
-                        f"of 10^{MAX_EXPONENT:,}: use method best"
+                        f"the paper's bound needs about 10^{length / math.log(10):,.0f} steps, past the "
+                        f"limit of 10^{MAX_EXPONENT:,}: use method best"
                     )
                 steps = math.ceil(from_log(length, 6))
             return Proposal(self._short_stepsize(landscape, point), steps, tuned=True)
@@ -213,7 +221,7 @@ class PaperMethod(Method[Noise]):
     def _short_stepsize(self, landscape: Landscape, point: Point) -> Stepsize:
         """The tuned stepsize with few digits. Rounding alpha down adds no stage."""
         scale, tuned = self.view.rate_scale, landscape.scope(point)
-        allowed = landscape.log_bound(tuned) + _HARMLESS_ROUNDING * landscape.scale
+        allowed = landscape.log_bound(tuned) + _HARMLESS_ROUNDING * max(1, log_of(tuned["K"]) / 40)
         best = min(upper_fraction(tuned["alpha"]) * (1 + Fraction(1, 10**12)), landscape.largest_alpha)
         scope, alpha = tuned, best * scale
         for digits in range(2, 40):

@@ -1,16 +1,14 @@
 """Theorem 2.1 and its bootstrap, for noise of size at most sigma (1 + |x|)."""
 
-import math
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from sabounds.bounds.paper.instance import Instance, Statements
+from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence
 from sabounds.bounds.paper.method import PaperMethod
 from sabounds.model.assumptions import MultiplicativeNoise
 from sabounds.model.errors import ConditionError
 from sabounds.model.promise import Promise
-from sabounds.model.stepsize import Stepsize
-from sabounds.numeric.arithmetic import BALL, Number, natural_log
+from sabounds.numeric.arithmetic import BALL, Number
 
 if TYPE_CHECKING:
     from sabounds.numeric.evaluate import Scope
@@ -36,7 +34,7 @@ class MultiplicativeInstance(Instance[MultiplicativeNoise]):
 
     @property
     def first_stepsize(self) -> tuple[float, float]:
-        # Each stage multiplies the closed form by a large factor, but costs the raw bound little if h is large.
+        # A stage multiplies the closed form by a large factor, but costs the raw bound little at a large h.
         return (0.5, 9.0) if self.variant == "tight" else (-1.0, 0.5)
 
     def covers(self, z: Fraction) -> bool:
@@ -72,14 +70,11 @@ class MultiplicativeInstance(Instance[MultiplicativeNoise]):
         radius = worst_case("printed" if self.variant == "printed" else "corrected").at(BALL, **inputs)
         return radius.number("worst_case") * radius.number("worst_case")
 
-    def log_floor(self, stepsize: Stepsize, steps: int, delta: Fraction) -> float:
-        # The last stage is at least e0^2 X a_k G, with D0 <= 2 gap and D2 >= 2 (2 + sigma)^2.
-        given, s2, per_gap = self.given, (1 + self.given.solution_norm) ** 2, stepsize.alpha / self.gap
-        if per_gap <= 1 or stepsize.h < 4 * per_gap * (2 + given.noise) ** 2:
-            return math.inf
-        confidence = (given.initial_error**2 + s2) * Fraction(max(0, -natural_log(delta)))
-        cost = confidence + 21 * s2 * (2 + given.noise) ** 2 / self.gap
-        return natural_log(32 * given.noise**2 * per_gap * cost) - natural_log(steps + stepsize.h)
+    def floor(self, delta: Fraction) -> Floor:
+        sigma, s2 = self.given.noise, (1 + self.given.solution_norm) ** 2
+        start = self.given.initial_error**2 + s2
+        cost = start * confidence(delta) + 21 * s2 * (2 + sigma) ** 2 / self.gap
+        return Floor(32 * sigma**2 * cost / self.gap, start, self.gap / (4 * (2 + sigma) ** 2))
 
 
 class PaperMultiplicative(PaperMethod[MultiplicativeNoise]):

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 CHOICE_DIGITS = 12
 _ROOM = 1e-10
 """How far log h must clear log h_min, so that rounding the choices keeps the condition."""
-_AIMED_ROOM = 1e-6
+_AIMED_ROOM = 1e-5
+_THRIFT = 2e-3
 _FAR = 1e12
 
 
@@ -154,11 +155,8 @@ class Landscape:
 
     def best_proof(self) -> Point | None:
         """The proof's parameters for the given stepsize and steps; None if none meet the condition."""
-        start = self.starts[0] if self.room(self.scope(self.starts[0])) > _ROOM else self.roomiest()
-        if self.room(first := self.scope(start)) <= _ROOM:
-            return None
         admissible = []
-        scale = float(min(first["m"], 10**9)) if self.instance.growth > 0 else 1.0
+        scale = float(min(self._fixed.get("m", 1), 10**9))
 
         def measure(point: Point) -> tuple[float, float]:
             scope = self.scope(point)
@@ -167,9 +165,11 @@ class Landscape:
                 admissible.append((value, point))
             return value, room - _AIMED_ROOM
 
-        measure(start)
-        minimise(measure, start, self.proof_box)
-        return min(admissible, key=lambda entry: entry[0])[1]
+        # The roomiest point is the last resort, as it often lies on the plateau of a huge mu.
+        ended = self.room(self.scope(minimise(measure, self.starts[0], self.proof_box)))
+        if ended <= _ROOM and self.room(self.scope(start := self.roomiest())) > _ROOM:
+            minimise(measure, start, self.proof_box)
+        return min(admissible, key=lambda entry: entry[0])[1] if admissible else None
 
     def best_stepsize(self, log_target: float | None) -> tuple["Landscape", Point]:
         """The coordinates with the least bound at `steps`, or with the fewest steps to the target."""
@@ -200,9 +200,11 @@ class Landscape:
 
         def measure(point: Point) -> tuple[float, float]:
             scope = self.scope(point)
+            # Without it, alpha and h would drift upwards wherever they hardly matter.
+            thrift = _THRIFT * (math.log1p(math.exp(point["alpha"])) + math.log1p(point["h"]))
             if log_target is None:
-                return self.log_bound(scope) / self.scale, 1.0
-            return log_of(scope["K"]) / self.scale, (log_target - self.log_bound(scope)) / self.scale
+                return (self.log_bound(scope) + thrift) / self.scale, 1.0
+            return (log_of(scope["K"]) + thrift) / self.scale, (log_target - self.log_bound(scope)) / self.scale
 
         if log_target is not None:
             start = self._on_target(start, lambda point: measure(point)[1])

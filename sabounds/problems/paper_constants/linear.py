@@ -1,4 +1,4 @@
-"""Linear SA, TD and ridge as contractions in the norm sqrt(x'Px): Proposition 2.4, for Theorems 2.4 and 3.2."""
+"""Linear SA, TD and ridge as contractions in the norm sqrt(x'Px), for Theorems 2.4 and 3.2."""
 
 from dataclasses import replace
 from fractions import Fraction

@@ -55,7 +55,7 @@ def derive(problem: OffPolicyTD) -> Derivation:
 
 
 def least_noise(problem: OffPolicyTD) -> float:
-    """The largest of |G_y - G| and |b_y - b| over the paths y. A path moves only the row of its first pair."""
+    """The largest of |G_y - G| and |b_y - b| over the paths y. A path moves only its first pair."""
     paths, mean, drift = problem.paths(), problem.mean_matrix, -problem.mean_vector
     entries, row_sizes = paths.coefficients.tocoo(), abs(mean).sum(axis=1)
     entries.sum_duplicates()

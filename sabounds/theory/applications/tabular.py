@@ -15,7 +15,8 @@ from sabounds.theory.sheet import Sheet, cases, catalogued, largest
 
 _PATHS = (
     "Each step draws an independent path (s_0, a_0, ..., s_n, a_n) under the behaviour policy pi_b, and adds "
-    "to Q(s_0, a_0) the stepsize a_k times sum_{i<n} discount^i c_1...c_i (R_i + discount rho_{i+1} Q_{i+1} - Q_i)."
+    "to Q(s_0, a_0) the stepsize a_k times "
+    "sum_{i<n} discount^i c_1...c_i (R_i + discount rho_{i+1} Q_{i+1} - Q_i)."
 )
 _TO_LIMIT: dict[str, Any] = {"left": r"\|Q_k - Q_{\pi,\rho}\|_\infty^2", "left_text": "|Q_k - Q_{pi,rho}|^2"}
 _TO_OPTIMUM: dict[str, Any] = {"left": r"\|Q_k - Q^*\|_\infty^2", "left_text": "|Q_k - Q*|^2"}
@@ -137,7 +138,8 @@ def q_learning(variant: Variant) -> Sheet:
     theorem = additive.maximal_bound(variant)
     sheet = Sheet(theorem)
     sheet.assumptions = (
-        "Each step draws an independent transition, and adds a_k (R + discount max Q(s', .) - Q(s, a)) to Q(s, a).",
+        "Each step draws an independent transition, and adds to Q(s, a) the stepsize a_k times "
+        "R + discount max Q(s', .) - Q(s, a).",
     )
     d, g = _use_sup_norm(sheet), _add_discount(sheet)
     alpha, h, k, K, delta = sheet.symbols("alpha h k K delta")
