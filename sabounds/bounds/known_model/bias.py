@@ -1,0 +1,111 @@
+"""How far Q-learning lies above the TD iteration of an optimal policy (docs/proofs/rl.md, section U)."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sabounds.bounds.known_model.flow import power_sums
+from sabounds.bounds.known_model.table import Maximum, TableModel
+from sabounds.bounds.known_model.tails import freedman
+from sabounds.model.mdp import Floats
+from sabounds.model.stepsize import Stepsize
+
+_LARGEST_MOVE = 0.2
+_MOST_PIECES = 200
+_TRIES = 5
+_PAD = 1.1
+
+
+class Bias:
+    """Each pair's excess is at most an average of known inputs, which lies within `width` of `centre`."""
+
+    def __init__(self, model: TableModel, maximum: Maximum, stepsize: Stepsize) -> None:
+        self._model, self._maximum, self._stepsize = model, maximum, stepsize
+        self._onward = np.ascontiguousarray(model.mean_target[:, maximum.optimal])
+        self._discount = float(model.targets.max())
+        self._going_on = self._onward.sum(axis=1)
+        drawn = np.minimum(model.speeds @ self._onward, self._discount)
+        self._exposure = np.repeat(drawn, np.diff(maximum.first, append=model.size))
+        self._exposure[maximum.optimal] = 0
+        self._centre, self._width, self._variance, self._jump = np.zeros((4, model.size))
+        self.bound = np.zeros(model.size)
+        """At the last cut."""
+
+    def pieces(self, cuts: Sequence[int], totals: Floats) -> list[Floats]:
+        """For each block, the sums of rates over pieces in which no pair moves far."""
+        counts = np.ceil(totals * self._model.speeds.max() / _LARGEST_MOVE).clip(1, _MOST_PIECES)
+        most = min(_MOST_PIECES, 20 + 2 / (1 - self._discount))
+        fine, ends = [cuts[0]], []
+        for first, last, wanted in zip(cuts, cuts[1:], counts.clip(max=most).tolist(), strict=False):
+            count = min(last - first, int(wanted))
+            fine += [first + (last - first) * piece // count for piece in range(1, count + 1)]
+            ends.append(len(fine) - 1)
+        return np.split(power_sums(self._stepsize, fine, 1.0, 1)[:, 0], ends[:-1])
+
+    def thresholds(self, variances: Floats, jumps: Floats, total: float, log_share: float) -> tuple[Floats, float]:
+        """U1. Levels that the noise in the advantages seldom passes, and all that it adds by passing them."""
+        level = max(1.0, math.log(1 + self._exposure.sum() / self._model.speeds.min()) - log_share - 1.5)
+        mean_excess = self._exposure @ (jumps / 3 + np.sqrt(variances / (2 * level)))
+        return freedman(variances, jumps, level), total * mean_excess * math.exp(-level - 1 - log_share)
+
+    def cross(
+        self, *, advantages: Floats, lift: float, ceiling: Floats, rate: float, pieces: Floats, level: float
+    ) -> Floats:
+        """A bound throughout a block, in which the excess is known to stay below `ceiling`."""
+        model, speeds = self._model, self._model.speeds
+        advantages[self._maximum.optimal] = 0
+        uniform = max(self.bound.max(), self._discount / (1 - self._discount) * advantages.max())
+        ceiling = np.minimum(ceiling, uniform + lift)
+        least = -np.expm1(-pieces[:, None] * speeds)
+        most = -np.expm1(-pieces[:, None] * (speeds / (1 - rate * speeds)))
+        guess = _PAD * self._width
+        for _ in range(_TRIES):
+            centres, inputs = self._flow(guess + advantages, ceiling + advantages, least, most)
+            root, size = self._noise(centres, inputs, guess)
+            variance, jump = rate / (2 - rate * speeds) * root**2, rate * size
+            self._width = freedman(np.maximum(self._variance, variance), np.maximum(self._jump, jump), level)
+            if (self._width <= guess).all():
+                break
+            guess = np.maximum(guess, self._width + np.maximum(self._width - guess, 0))
+            guess = _PAD * guess + 0.02 * guess.max()
+        else:
+            self._centre, self.bound = ceiling, ceiling
+            self._width, self._variance, self._jump = np.zeros((3, model.size))
+            return ceiling
+        keep = np.exp(-pieces.sum() * speeds)
+        self._variance = variance + np.maximum(self._variance - variance, 0) * keep**2
+        self._jump = np.maximum(self._jump * keep, jump)
+        self._centre = centres[-1] + lift
+        self.bound = np.minimum(self._centre + self._width, ceiling)
+        # Where the ceiling is lower than the centre, the average starts afresh from it.
+        kept = self._centre < ceiling
+        self._centre = np.minimum(self._centre, ceiling)
+        self._variance, self._jump = self._variance * kept, self._jump * kept
+        return np.minimum(centres.max(axis=0) + self._width + lift, ceiling)
+
+    def _flow(self, shift: Floats, limit: Floats, least: Floats, most: Floats) -> tuple[Floats, Floats]:
+        """U2. The centre at the ends of the pieces, and the input of each state in each piece."""
+        first, onward, going_on = self._maximum.first, self._onward, self._going_on
+        reaches = most.max(axis=1)
+        centre, centres, inputs = self._centre, [self._centre], []
+        for low, high, reach in zip(least, most, (reaches / (1 - self._discount * reaches)).tolist(), strict=True):
+            best = np.maximum.reduceat(np.minimum(centre + shift, limit), first)
+            gap = onward.dot(best) - centre
+            if (rise := reach * gap.max()) > 0:
+                best += rise
+                gap += rise * going_on
+            centre = centre + np.maximum(gap * low, gap * high)
+            centres.append(centre)
+            inputs.append(best)
+        return np.array(centres), np.array(inputs)
+
+    def _noise(self, centres: Floats, inputs: Floats, width: Floats) -> tuple[Floats, Floats]:
+        """U3. The root mean square and the size of the average's steps, while it is within `width`."""
+        means = inputs @ self._onward.T
+        squares = self._discount * inputs**2 @ self._onward.T
+        deviation = np.sqrt((squares * (1 + 1e-12) - means**2).max(axis=0).clip(min=0))
+        deviation *= self._model.counts > 1
+        drift = 0 if self._model.synchronous else abs(means - centres[:-1]).max(axis=0) + width
+        size = np.minimum(self._model.peaks * deviation, self._discount * inputs.max())
+        return np.hypot(deviation, drift), size + drift

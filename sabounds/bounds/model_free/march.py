@@ -1,0 +1,159 @@
+"""The recursion of Theorem A, over any number type. The letters are those of docs/proofs/rl.md."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import fields
+from fractions import Fraction
+from types import SimpleNamespace
+
+from sabounds.bounds.blockwise import unstable
+from sabounds.bounds.model_free.constants import Constants, VisitConstants
+from sabounds.model.stepsize import Stepsize
+from sabounds.numeric.arithmetic import Arithmetic, Number, natural_log
+from sabounds.numeric.step_sums import Block, Rates
+from sabounds.numeric.text import from_log
+
+_GROUPS_PER_UNIT = 50
+"""1 / eta: the times over which a coordinate moves by at most eta share one event."""
+
+
+def log_visits(log_rate: float, level: float) -> float:
+    """The log of the mean visits per epoch that about forgets fastest. Any length of epoch is valid."""
+    log_balanced = (math.log(2 * level) - 2 * min(log_rate, 0)) / 3
+    return log_balanced + math.log1p(1.3 * level * math.exp(-log_balanced))
+
+
+class ScalarMarch:
+    def __init__(
+        self,
+        arithmetic: Arithmetic,
+        constants: Constants,
+        stepsize: Stepsize,
+        delta: Fraction,
+        final_delta: Fraction,
+    ) -> None:
+        self._final_delta = final_delta
+        number = arithmetic.number
+        self._arithmetic, self._exact, self._stepsize = arithmetic, constants, stepsize
+        values = {part.name: getattr(constants, part.name) for part in fields(constants)}
+        self._c = c = SimpleNamespace(**{name: x if x is None else number(x) for name, x in values.items()})
+        c.gap = number(1 - constants.contraction)
+        self._by_visits = isinstance(constants, VisitConstants)
+        self._rates = Rates(arithmetic, stepsize.alpha, stepsize.h, stepsize.z)
+        self._rough_level = math.log(constants.coordinates) - natural_log(delta)
+        self._level = arithmetic.log(number((4 if self._by_visits else 2) / delta))
+        self._zero = self._v = self._ve = self._jump = self._kappa = self._w = number(0)
+        self._u = self._radius = c.initial_error
+        self._stretch = number(Fraction(_GROUPS_PER_UNIT, _GROUPS_PER_UNIT - 1))
+        self._usual_level, self._inverse_e = None, arithmetic.exp(number(-1))
+        if final_delta and constants.contraction:
+            odds = 2 * constants.coordinates * constants.fastest / constants.slowest / final_delta
+            self._usual_level = arithmetic.log(number(odds))
+            self._usual_u = self._usual_radius = self._u
+            self._usual_kappa = self._excess = self._zero
+
+    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> list[Number]:
+        return [self._cross_block(*ends) for ends in zip(cuts, cuts[1:], divisors, strict=False)]
+
+    def _cross_block(self, first: int, last: int, divisor: int) -> Number:
+        arithmetic, c = self._arithmetic, self._c
+        maximum, sqrt = arithmetic.maximum, arithmetic.sqrt
+        block = self._rates.block(first, last)
+        rate, total = block.first, block.total[1]
+        groups = c.coordinates + arithmetic.minimum(
+            _GROUPS_PER_UNIT * c.total_speed * total, c.coordinates * arithmetic.number(block.count)
+        )
+        level = self._level + arithmetic.log(groups * divisor)
+        if self._by_visits:
+            t = rate / (2 - rate)
+            p, q = self._epochs(block, first, divisor)
+        else:
+            brake = 1 - c.curvature * rate
+            t, pulled = rate / (brake * (2 - rate * c.fastest)), brake * c.slowest * block.total[0]
+            p, q = arithmetic.exp(-pulled), arithmetic.exp(-c.gap * pulled)
+        root_v, root_t, root_ve = sqrt(maximum(self._v, t)), sqrt(t), sqrt(self._ve)
+        wide, third = self._stretch * sqrt(2 * level), self._stretch * level / 3
+        kappa = wide * root_v
+        if self._exact.contraction:
+            self._u += c.accumulated_noise * maximum(self._kappa - kappa, self._zero)
+        base = kappa * c.accumulated_noise
+
+        # w is the largest of four affine functions of the envelope E, so the least E has a closed form.
+        spread, old_spread = wide * root_t * c.noise_slope, wide * root_ve
+        jump, jump_slope, old_jump = third * rate * c.jump, third * rate * c.jump_slope, third * self._jump
+        if spread + jump_slope < c.gap:
+            envelope = self._zero
+            for offset, slope in (
+                (old_spread + old_jump, self._zero),
+                (old_spread + jump, jump_slope),
+                (old_jump, spread),
+                (jump, spread + jump_slope),
+            ):
+                falling = (base + self._u + offset) / (1 - slope)
+                envelope = maximum(envelope, maximum(falling, (base * c.gap + offset) / (c.gap - slope)))
+            if c.cap is not None:
+                envelope = arithmetic.minimum(envelope, c.cap)
+        elif c.cap is not None:
+            envelope = c.cap
+        else:
+            envelope = (self._radius + 2 * c.jump * total) * arithmetic.exp(2 * c.jump_slope * total)
+            if not envelope < math.inf:
+                raise unstable()
+
+        root_te, new_jump = root_t * c.noise_slope * envelope, rate * (c.jump + c.jump_slope * envelope)
+        root_ve, largest_jump = maximum(root_ve, root_te), maximum(self._jump, new_jump)
+        w = wide * root_ve + third * largest_jump
+        self._u = self._relaxed(self._u, c.contraction * w / c.gap, q)
+        if c.cap is not None:
+            self._u = arithmetic.minimum(self._u, c.cap + base + w)
+        if self._usual_level is not None:
+            self._track_usual(root_v, root_ve, largest_jump, q)
+        self._v, self._ve = self._relaxed(self._v, t, p * p), self._relaxed(self._ve, root_te * root_te, p * p)
+        self._jump, self._kappa, self._w = maximum(self._jump * p, new_jump), kappa, w
+        self._radius = envelope
+        return envelope
+
+    def _relaxed(self, value: Number, target: Number, keep: Number) -> Number:
+        return self._arithmetic.maximum(target, target * (1 - keep) + value * keep)
+
+    def _epochs(self, block: Block, first: int, divisor: int) -> tuple[Number, Number]:
+        """p and q, from a tail bound on the visits of every coordinate in every epoch of the block."""
+        arithmetic, c, stepsize = self._arithmetic, self._c, self._stepsize
+        log_rate = natural_log(stepsize.alpha) - float(stepsize.z) * natural_log(first + stepsize.h)
+        log_mean = math.log(block.count) + natural_log(self._exact.slowest)
+        level = self._rough_level + math.log(2 * divisor)
+        level += max(0.0, log_mean - log_visits(log_rate, level))
+        log_epochs = max(0.0, log_mean - log_visits(log_rate, level))
+        epochs = round(math.exp(log_epochs) if log_epochs < 40 else from_log(log_epochs))
+        log_ratio = min(0.69, math.log(2 * level) - log_mean + math.log(epochs)) / 2
+        ratio = math.exp(log_ratio)
+        tilt = arithmetic.exp(arithmetic.number(log_ratio + ratio / 3 + ratio**4 / 8))
+        visits = c.slowest * arithmetic.number(block.count // epochs)
+        exponent = self._level + arithmetic.log(c.coordinates * arithmetic.number(epochs * divisor) / 2)
+        sure = arithmetic.maximum((-visits * arithmetic.expm1(-tilt) - exponent) / tilt, self._zero)
+        moved, count = block.last * sure, arithmetic.number(epochs)
+        # A factor of at most 1 - x is at most exp(-x), which also serves when x is 1.
+        shrink = -c.gap * arithmetic.expm1(-moved)
+        return arithmetic.exp(-count * moved), arithmetic.exp(-count * shrink * (1 + shrink / 2))
+
+    def _track_usual(self, root_v: Number, root_ve: Number, jump: Number, q: Number) -> None:
+        """The same comparison at thresholds that are sometimes passed, and the mean of what passes them."""
+        arithmetic, c, level = self._arithmetic, self._c, self._usual_level
+        wide = arithmetic.sqrt(2 * level)
+        kappa, w = wide * root_v, wide * root_ve + level * jump / 3
+        excess = (jump / 3 + (c.noise * root_v + root_ve) / wide) * self._inverse_e
+        u = self._usual_u + c.accumulated_noise * arithmetic.maximum(self._usual_kappa - kappa, self._zero)
+        self._usual_kappa, self._usual_u = kappa, self._relaxed(u, c.contraction * w / c.gap, q)
+        self._excess = self._relaxed(self._excess, c.contraction * excess / c.gap, q)
+        self._usual_radius = kappa * c.accumulated_noise + w + self._usual_u + excess + self._excess
+
+    def final_radius(self) -> Number:
+        arithmetic, c, delta = self._arithmetic, self._c, self._final_delta
+        radius = arithmetic.minimum(self._radius, self._kappa * c.accumulated_noise + self._w + self._u)
+        if self._usual_level is not None:
+            return arithmetic.minimum(radius, self._usual_radius)
+        if not delta:
+            return radius
+        level = arithmetic.log(arithmetic.number(2 * self._exact.coordinates / delta))
+        deviation = c.noise * arithmetic.sqrt(self._v) + arithmetic.sqrt(self._ve)
+        return arithmetic.minimum(radius, self._u + arithmetic.sqrt(2 * level) * deviation + level * self._jump / 3)
