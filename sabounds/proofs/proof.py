@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from sabounds.model.errors import ConditionError, InputError
-from sabounds.model.inputs import real, whole
+from sabounds.model.inputs import real, unknown, whole
 from sabounds.proofs import latex
 from sabounds.proofs.hints import Rule
 from sabounds.proofs.justification import Justification, instance
@@ -76,6 +76,7 @@ class Proof:
         self._lines: list[latex.Row | Step] = []
         self._assumed: list[Comparison] = []
         self._names: dict[sp.Symbol, str] = {}
+        self._labelled: dict[str, Step] = {}
         self._witnessed = True
 
     @classmethod
@@ -110,6 +111,7 @@ class Proof:
         other = copy.copy(self)
         other.title, other.steps, other._lines = str(title), [], []
         other._known, other._assumed = self._known.copy(), list(self._assumed)
+        other._labelled = dict(self._labelled)
         return other
 
     def assume(self, *statements: Any, for_all: sp.Symbol | None = None) -> "Proof":
@@ -144,7 +146,7 @@ class Proof:
     def claim(self, *statement: Any, by: Any = (), label: str = "", time_limit: float | None = None) -> Step:
         """Check `claim(left <= right)` or `claim(left, "<=", right)`.
 
-        `by` is an earlier step, a rule, an axiom, or a list of them.
+        `by` is an earlier step or its label, a rule, an axiom, or a list of them.
         """
         stated = comparison(statement[0] if len(statement) == 1 else statement)
         return self._record(self._check(stated, by, str(label), time_limit))
@@ -207,6 +209,12 @@ class Proof:
         """The proof as a LaTeX array for math mode. It needs amsmath and xcolor."""
         return latex.table(self._rows(), self._names, self._heading())
 
+    def __getitem__(self, label: str) -> Step:
+        """The latest step with this label, here or in the proofs that this one branches from."""
+        if label not in self._labelled:
+            raise InputError(unknown("label", str(label), self._labelled))
+        return self._labelled[label]
+
     def __bool__(self) -> bool:
         return self.status.established
 
@@ -252,9 +260,11 @@ class Proof:
         self._witnessed = outcome.status is Status.PROVED
 
     def _hints(self, by: Any) -> list[Any]:
-        """A flat list, in which each axiom has become the step that cites it."""
+        """A flat list, in which each label has become its step, and each axiom the step that cites it."""
         if isinstance(by, list | tuple):
             return [hint for item in by for hint in self._hints(item)]
+        if isinstance(by, str):
+            return [self[by]]
         return [self.cite(by) if isinstance(by, Rule) and by.axiom else by]
 
     def _check(self, statement: Comparison, by: Any, label: str, time_limit: float | None) -> Step:
@@ -283,6 +293,8 @@ class Proof:
     def _record(self, step: Step) -> Step:
         self.steps.append(step)
         self._lines.append(step)
+        if step.label:
+            self._labelled[step.label] = step
         return step
 
 
