@@ -17,6 +17,7 @@ SUBPACKAGES: tuple[str, ...] = (
     "assumptions",
     "tables",
     "sharp",
+    "sharp_rl",
     "talk",
 )
 """Each exports THEOREMS, and ERRATA if it has any."""

@@ -15,6 +15,7 @@ _LARGEST_MOVE = 0.2
 _MOST_PIECES = 200
 _TRIES = 5
 _PAD = 1.1
+_EXTRA_LEVEL = 6.0
 
 
 class Bias:
@@ -43,11 +44,17 @@ class Bias:
             ends.append(len(fine) - 1)
         return np.split(power_sums(self._stepsize, fine, 1.0, 1)[:, 0], ends[:-1])
 
-    def thresholds(self, variances: Floats, jumps: Floats, total: float, log_share: float) -> tuple[Floats, float]:
-        """U1. Levels that the noise in the advantages seldom passes, and all that it adds by passing them."""
-        level = max(1.0, math.log(1 + self._exposure.sum() / self._model.speeds.min()) - log_share - 1.5)
-        mean_excess = self._exposure @ (jumps / 3 + np.sqrt(variances / (2 * level)))
-        return freedman(variances, jumps, level), total * mean_excess * math.exp(-level - 1 - log_share)
+    def thresholds(
+        self, means: Floats, variances: Floats, jumps: Floats, total: float, log_share: float
+    ) -> tuple[Floats, float]:
+        """U1. Levels that the advantages seldom pass, and all that they add by passing them."""
+        least = max(1.0, math.log(1 + self._exposure.sum() / self._model.speeds.min()) - log_share - 1.5)
+        # An advantage below 0 costs nothing, so a clearly worse action gets the level that reaches 0.
+        room, deviation = np.maximum(-means, 0), np.sqrt(2 * variances) + 1e-100
+        reaching = (2 * room / (deviation + np.sqrt(deviation**2 + 4 / 3 * jumps * room))) ** 2
+        levels = np.clip(reaching, least, least + _EXTRA_LEVEL)
+        excess = (jumps / 3 + np.sqrt(variances / (2 * levels))) * np.exp(-levels - 1 - log_share)
+        return means + freedman(variances, jumps, levels), total * float(self._exposure @ excess)
 
     def cross(
         self, *, advantages: Floats, lift: float, ceiling: Floats, rate: float, pieces: Floats, level: float
@@ -89,7 +96,9 @@ class Bias:
         first, onward, going_on = self._maximum.first, self._onward, self._going_on
         reaches = most.max(axis=1)
         centre, centres, inputs = self._centre, [self._centre], []
-        for low, high, reach in zip(least, most, (reaches / (1 - self._discount * reaches)).tolist(), strict=True):
+        for low, high, reach in zip(
+            least, most, (reaches / (1 - self._discount * reaches)).tolist(), strict=True
+        ):
             best = np.maximum.reduceat(np.minimum(centre + shift, limit), first)
             gap = onward.dot(best) - centre
             if (rise := reach * gap.max()) > 0:

@@ -20,13 +20,13 @@ Needs: TypeAlias = Callable[[int, Floats], Floats]
 class LinearModel(ABC):
     """The error moves by the rate times `matrix @ e` plus noise, and the user's error is `output @ e`.
 
-    Up to `largest_rate`, |I + a matrix| <= 1 - a `forgetting`. The centred noise is at most `offset` +
+    |I + a matrix| <= 1 - a `forgetting` (1 - a `curvature`). The centred noise is at most `offset` +
     `slope` |e|. `tolerance` bounds the error of the computed solution, and |output| <= 1.
     """
 
     matrix: Floats
     forgetting: float
-    largest_rate: float
+    curvature: float
     start: Floats
     tolerance: float
     offset: float
@@ -129,7 +129,11 @@ class MatrixModel(LinearModel):
             error = centres[index] + widths[0] + 1e-30
             total = constant + growing * error
             return np.array(
-                [np.sqrt(total / constant), np.sqrt(total * error / growing), self.offset + self.slope * error]
+                [
+                    np.sqrt(total / constant),
+                    np.sqrt(total * error / growing),
+                    self.offset + self.slope * error,
+                ]
             )
 
         return need

@@ -16,7 +16,14 @@ from sabounds.numeric.arithmetic import natural_log
 
 
 class LinearMarch:
-    def __init__(self, model: LinearModel, response: Response, stepsize: Stepsize, delta: Fraction, final_delta: Fraction) -> None:
+    def __init__(
+        self,
+        model: LinearModel,
+        response: Response,
+        stepsize: Stepsize,
+        delta: Fraction,
+        final_delta: Fraction,
+    ) -> None:
         self._log_final = natural_log(final_delta)
         self._model, self._stepsize, self._log_delta = model, stepsize, natural_log(delta)
         self._covariance = Covariance(response, len(model.sources))
@@ -46,7 +53,8 @@ class LinearMarch:
             else:
                 raise unstable()
             self._covariance.leave(rate * need[:-1] ** 2)
-            self._jump = max(self._jump * math.exp(-model.forgetting * totals[index]), rate * need[-1])
+            keep = math.exp(-model.forgetting * (1 - rate * model.curvature) * totals[index])
+            self._jump = max(self._jump * keep, rate * need[-1])
             radii.append(float(size[index] + widths[-1] + 3 * model.tolerance))
         return radii
 

@@ -94,9 +94,9 @@ class KnownLinear(_KnownModel[LinearModel]):
         model = self.view.assumptions
         return Pull(
             coordinates=1,
-            speed=_below(model.forgetting),
+            speed=_below(model.forgetting / 2),
             contraction=Fraction(0),
-            largest_rate=_below(min(model.largest_rate, 0.5 / model.flow.size)),
+            largest_rate=_below(0.5 / max(model.curvature, model.flow.size)),
             offset=_above(model.offset),
             slope=_above(model.slope),
             initial_error=_above(np.linalg.norm(model.start) + model.tolerance),

@@ -32,7 +32,12 @@ class _MeanPart:
 
 class TableMarch:
     def __init__(
-        self, model: TableModel, response: Response, stepsize: Stepsize, delta: Fraction, final_delta: Fraction
+        self,
+        model: TableModel,
+        response: Response,
+        stepsize: Stepsize,
+        delta: Fraction,
+        final_delta: Fraction,
     ) -> None:
         self._model, self._stepsize, self._log_final = model, stepsize, natural_log(final_delta)
         self._covariance = Covariance(response, model.size)
@@ -54,14 +59,15 @@ class TableMarch:
             own, variances, jumps = self._cross_block(mean, index, products[index], rate, level)
             low, high = mean.low[index] - own, mean.high[index] + own
             if bias and model.maximum:
-                thresholds, lift = bias.thresholds(
+                advantages, lift = bias.thresholds(
+                    mean.advantage[index],
                     variances[3],
                     np.maximum(jumps, jumps[model.maximum.rival]),
                     totals[index],
                     self._log_delta - math.log(divisors[index]),
                 )
                 high += bias.cross(
-                    advantages=mean.advantage[index] + thresholds,
+                    advantages=advantages,
                     lift=lift,
                     ceiling=np.minimum(model.headroom - low, model.span),
                     rate=rate,

@@ -69,8 +69,8 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
     if problem.dimension <= MAX_DIMENSION and margin == _MARGIN and frame.forgetting * MAX_STIFFNESS > 1:
         shared: dict[str, Any] = {
             "matrix": frame.matrix,
-            "forgetting": frame.forgetting / 2,
-            "largest_rate": 1 / (2 * frame.curvature),
+            "forgetting": frame.forgetting,
+            "curvature": frame.curvature,
             "start": start,
             "tolerance": error,
             "offset": offset,
@@ -80,7 +80,9 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
         if isinstance(problem, FeatureSA) and _outcomes(problem) * problem.dimension**2 <= MAX_FORM_ENTRIES:
             yield View(_feature_model(problem, frame, unit, shared), SHARP, **units)
         else:
-            yield View(MatrixModel(**shared, moments=np.array([noise.constant, noise.growing])), SHARP, **units)
+            yield View(
+                MatrixModel(**shared, moments=np.array([noise.constant, noise.growing])), SHARP, **units
+            )
     root = math.sqrt(noise.constant.trace()) + noise.root_slope * error
     constants = euclidean_constants(
         forgetting=below(frame.forgetting, margin),

@@ -65,7 +65,8 @@ def q_learning(problem: KnownQLearning) -> Iterator[View[Any]]:
         contraction=problem.discount,
         noise=above(errors.root.max()) + 4 * error,
         accumulated_noise=min(
-            accumulated + 4 * error / (1 - problem.discount), accumulated_in_range(problem.discount, problem.span)
+            accumulated + 4 * error / (1 - problem.discount),
+            accumulated_in_range(problem.discount, problem.span),
         ),
         jump=above(errors.largest.max()) + 4 * error,
         root_gain=problem.discount,
@@ -139,7 +140,9 @@ def off_policy_td(problem: OffPolicyTD) -> Iterator[View[Any]]:
     errors = residuals(mdp, discount * following, limit)
     choices = discount * abs(rho * limit - following[mdp.pair_state])
     unit = float(max(errors.largest.max(), choices.max())) or 1.0
-    variance = one_step = (errors.root / unit) ** 2 + mdp.expect(per_state(mdp, behavior * (choices / unit) ** 2))
+    variance = one_step = (errors.root / unit) ** 2 + mdp.expect(
+        per_state(mdp, behavior * (choices / unit) ** 2)
+    )
     for _ in range(problem.lookahead - 1):
         variance = one_step + discount * problem.look_ahead(c**2, variance)
     root = unit * np.sqrt(variance)
@@ -207,11 +210,15 @@ def _table(
 def _scaled(model: TableModel, **units: Any) -> Iterator[View[Any]]:
     """The model in units of its own size, if doubles can resolve it in reasonable time."""
     work = (np.count_nonzero(model.mean_target, axis=1) ** 2).sum()
-    if work > MAX_FORM_ENTRIES or model.speeds.max() > MAX_STIFFNESS * model.speeds.min() * (1 - model.contraction):
+    if work > MAX_FORM_ENTRIES or model.speeds.max() > MAX_STIFFNESS * model.speeds.min() * (
+        1 - model.contraction
+    ):
         return
     largest = max(abs(model.start).max(), abs(model.residuals).max(), model.tolerance)
     unit = math.ldexp(1, math.frexp(largest)[1])
-    scaled = {name: getattr(model, name) / unit for name in ("residuals", "start", "tolerance", "span", "headroom")}
+    scaled = {
+        name: getattr(model, name) / unit for name in ("residuals", "start", "tolerance", "span", "headroom")
+    }
     maximum = model.maximum and replace(model.maximum, gaps=model.maximum.gaps / unit)
     yield View(replace(model, **scaled, maximum=maximum), SHARP, error_scale=Fraction(unit), **units)
 
@@ -229,10 +236,16 @@ def _scatter(likeliest: float) -> Fraction:
     """The largest standard deviation of a function within [-1, 1], if one outcome has at least this chance."""
     if likeliest == 1:
         return Fraction(0)
-    return Fraction(1) if likeliest < 0.5 else min(Fraction(1), above(2 * math.sqrt(likeliest * (1 - likeliest) + 1e-14)))
+    return (
+        Fraction(1)
+        if likeliest < 0.5
+        else min(Fraction(1), above(2 * math.sqrt(likeliest * (1 - likeliest) + 1e-14)))
+    )
 
 
-def _accumulated(noise: Floats, contraction: Fraction, onward: Callable[[Floats], Floats], cost: int) -> Fraction:
+def _accumulated(
+    noise: Floats, contraction: Fraction, onward: Callable[[Floats], Floats], cost: int
+) -> Fraction:
     """The top of some y with noise + onward(y) <= y. Every sweep down from a constant one keeps it so."""
     ceiling = above(noise.max()) / (1 - contraction)
     if not ceiling < 1e300:

@@ -52,7 +52,9 @@ class Targets:
         if self.synchronous or self.entries == 1:
             yield View(MeanFieldConstants(**shared, **centred), SHARP, **units)
             return
-        yield View(MeanFieldConstants(**shared, **self._growth(1 + self.root_gain, 1 + self.gain)), SHARP, **units)
+        yield View(
+            MeanFieldConstants(**shared, **self._growth(1 + self.root_gain, 1 + self.gain)), SHARP, **units
+        )
         yield View(VisitConstants(**shared, **centred), SHARP, **units)
 
     def _growth(self, noise_slope: Fraction, jump_slope: Fraction) -> dict[str, Fraction]:
