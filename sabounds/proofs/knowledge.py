@@ -48,7 +48,12 @@ class Knowledge:
 
     def proves(self, claim: Relation) -> bool:
         """Whether the claim is proved without any cited fact."""
-        task = Task(self.context.without_axioms(), claim, self.use_z3, samples=0)
+        context = self.context.without_axioms()
+        # The cases of a Piecewise are usually settled by one assumption, and failing to prove one is slow.
+        for fact in context.assumed:
+            if (left := fact.relation.leaves(claim)) <= claim.signs or left.isdisjoint(claim.signs):
+                return left <= claim.signs
+        task = Task(context, claim, self.use_z3, samples=0)
         return worker.run(task, self.seconds).status is Status.PROVED
 
     def assume(self, fact: Fact) -> None:

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 Signs: TypeAlias = frozenset[int]
@@ -105,6 +106,18 @@ class Relation(NamedTuple):
     def negation(self) -> "Relation":
         return Relation(self.right, {"<": "<=", "<=": "<", "=": "!=", "!=": "="}[self.op], self.left)
 
+    @property
+    def pin(self) -> tuple[Term, Term] | None:
+        """(symbol, number), if the relation equates them."""
+        pairs = (self.sides, self.sides[::-1]) if self.op == "=" else ()
+        return next((pair for pair in pairs if (pair[0].op, pair[1].op) == ("symbol", "number")), None)
+
+    def leaves(self, other: "Relation") -> Signs:
+        """The signs that this relation leaves open for the gap of another, judged by their sides alone."""
+        if self.sides == other.sides:
+            return self.signs
+        return multiply_signs(NEGATIVE, self.signs) if self.sides == other.sides[::-1] else ANY
+
     def at(self, values: Mapping[Term, Term]) -> "Relation":
         return Relation(substitute(self.left, values), self.op, substitute(self.right, values))
 
@@ -119,10 +132,12 @@ def having_signs(term: Term, signs: Signs) -> list[Relation]:
     return []
 
 
+@cache
 def multiply_signs(first: Signs, second: Signs) -> Signs:
     return frozenset(a * b for a in first for b in second)
 
 
+@cache
 def add_signs(first: Signs, second: Signs) -> Signs:
     if any(a * b < 0 for a in first for b in second):
         return ANY

@@ -39,6 +39,12 @@ class Abstraction:
         self._roots: list[tuple[int, int, Ratio]] = []
         self._calls: list[tuple[t.Name, list[Ratio], Ratio]] = []
 
+    def pin(self, symbol: Term, number: Term) -> None:
+        """Write a number for a symbol that equals it, so that x^z is plain x if z = 1. Call it first."""
+        if symbol not in self._values and (t.is_integer(number) or not symbol.value.integer):
+            self._values[symbol] = self._value(number)
+            self.system.add((self._value(number), symbol.value.signs))
+
     def assume(self, relation: Relation) -> None:
         self.system.add((self.gap(relation), relation.signs))
 

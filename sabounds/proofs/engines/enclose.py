@@ -117,7 +117,7 @@ def _power(base: Value, exponent: Value) -> Value:
             raise Undecided
         if isinstance(base, fmpq) and base.height_bits() * abs(exponent) <= _MAX_EXACT_BITS:
             return base ** int(exponent)
-        return arb(base) ** int(exponent) if base != 1 else base
+        return base if base == 1 else arb(base) ** int(exponent)
     if base < 0 and (isinstance(exponent, fmpq) or not exponent.contains_integer()):
         raise Undefined("a root or real power of a negative number")
     if not base > 0:

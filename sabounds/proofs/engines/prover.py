@@ -83,13 +83,15 @@ class Prover:
         if self._evident(claim):
             return Reason("signs")
         for fact in self.facts:
-            if fact.relation == claim:
+            if fact.relation.leaves(claim) <= claim.signs:
                 return Reason("already known", fact.axioms)
         hints = (*hints, *self._instances([claim, *(hint.relation for hint in hints)]))
         attempts = list(dict.fromkeys(self._attempts(claim, hints, unfold)))
-        for attempt in attempts:
-            if method := self._by_algebra(attempt):
-                return Reason(method, self._needed_axioms(attempt, hints))
+        # An identity often appears only once definitions are written out; z3 would fail slowly until then.
+        for solve in (False, True) if claim.op == "=" else (True,):
+            for attempt in attempts:
+                if method := self._by_algebra(attempt, solve=solve):
+                    return Reason(method, self._needed_axioms(attempt, hints))
         facts = attempts[-1].facts
         for chosen in dict.fromkeys([tuple(fact for fact in facts if not fact.axioms), facts]):
             if boxes.proves([fact.relation for fact in chosen], attempts[-1].claim):
@@ -150,7 +152,7 @@ class Prover:
                 call.args[0] - shift
                 for name, shift in offsets(relation, index)
                 for call in calls
-                if call.value == name and set(t.symbols(call.args)) <= free
+                if call.value == name and len(call.args) == 1 and set(t.symbols(call.args)) <= free
             ]
             for position in dict.fromkeys(positions):
                 summed = any(n.op in t.SERIES or n in indices for n in t.nodes([position]))
@@ -159,10 +161,15 @@ class Prover:
                 try:
                     axioms = plain.defined([position])
                     for guard in t.having_signs(position, index.value.signs):
-                        axioms += plain.holds(guard).axioms
+                        axioms += (plain._counting() if index.value.integer else plain).holds(guard).axioms
                 except NotProved:
                     continue
                 yield Fact(relation.at({index: position}), axioms)
+
+    def _counting(self) -> "Prover":
+        """With the facts about integers alone, so that an index that is out of range is dismissed quickly."""
+        kept = (fact for fact in self.facts if all(map(t.is_integer, _parts(fact.relation))))
+        return replace(self, facts=tuple(kept))
 
     def _needed_axioms(self, attempt: _Attempt, hints: Sequence[Fact]) -> tuple[str, ...]:
         """Drop the axioms that merely happened to be in scope."""
@@ -173,12 +180,15 @@ class Prover:
                 facts = fewer
         return _axioms(facts)
 
-    def _by_algebra(self, attempt: _Attempt) -> str | None:
+    def _by_algebra(self, attempt: _Attempt, *, solve: bool = True) -> str | None:
         relations = [fact.relation for fact in attempt.facts]
         duties = obligations(t.sides([*relations, attempt.claim]))
         relations += [duty.claim for duty in duties if not duty.given]
         abstraction = Abstraction(self.use_z3)
         try:
+            for relation in relations:
+                if relation.pin:
+                    abstraction.pin(*relation.pin)
             # Simple facts go first: they supply the signs with which the others are simplified.
             for relation in sorted(dict.fromkeys(relations), key=_complexity):
                 abstraction.assume(relation)
@@ -187,7 +197,7 @@ class Prover:
                 return "identity"
             if abstraction.system.evident(gap, attempt.claim.signs):
                 return "signs"
-            return self._by_z3(abstraction, gap, attempt.claim.signs)
+            return self._by_z3(abstraction, gap, attempt.claim.signs) if solve else None
         except TooLarge:
             return None
 

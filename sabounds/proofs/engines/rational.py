@@ -1,14 +1,19 @@
 """Exact rational functions in numbered variables."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
 
 Polynomial: TypeAlias = Any
+Powers: TypeAlias = tuple[tuple[int, int], ...]
+"""The (variable, exponent) pairs of a monomial."""
+
+_Value = TypeVar("_Value")
 
 MAX_VARIABLES = 48
 MAX_TERMS = 4000
+_MAX_REMEMBERED = 5000
 
 RING = fmpq_mpoly_ctx.get(("v", MAX_VARIABLES), "lex")
 GENERATORS = RING.gens()
@@ -18,15 +23,38 @@ class TooLarge(Exception):
     """The polynomial engines give up."""
 
 
-def variables(polynomial: Polynomial) -> list[int]:
-    return [index for index, degree in enumerate(polynomial.degrees()) if degree > 0]
+def _remembered(function: Callable[[Polynomial], _Value]) -> Callable[[Polynomial], _Value]:
+    """FLINT's polynomials cannot be hashed, so they are looked up by their text."""
+    memory: dict[str, _Value] = {}
+
+    def lookup(polynomial: Polynomial) -> _Value:
+        key = str(polynomial)
+        if key not in memory:
+            if len(memory) == _MAX_REMEMBERED:
+                memory.clear()
+            memory[key] = function(polynomial)
+        return memory[key]
+
+    return lookup
 
 
-def monomials(polynomial: Polynomial) -> Iterator[tuple[fmpq, list[tuple[int, int]]]]:
-    """Each coefficient with its (variable, exponent) pairs."""
+@_remembered
+def variables(polynomial: Polynomial) -> tuple[int, ...]:
+    return tuple(index for index, degree in enumerate(polynomial.degrees()) if degree > 0)
+
+
+@_remembered
+def monomials(polynomial: Polynomial) -> tuple[tuple[fmpq, Powers], ...]:
     present = variables(polynomial)
-    for exponents, coefficient in polynomial.terms():
-        yield coefficient, [(index, int(exponents[index])) for index in present if exponents[index]]
+    return tuple(
+        (coefficient, tuple((index, int(exponents[index])) for index in present if exponents[index]))
+        for exponents, coefficient in polynomial.terms()
+    )
+
+
+@_remembered
+def _factored(polynomial: Polynomial) -> Any:
+    return polynomial.factor()
 
 
 class Ratio:
@@ -74,7 +102,7 @@ class Ratio:
 
     def factors(self) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
         """A constant and irreducible factors, with negative multiplicities for the bottom."""
-        (above, tops), (below, bottoms) = self.top.factor(), self.bottom.factor()
+        (above, tops), (below, bottoms) = _factored(self.top), _factored(self.bottom)
         return above / below, [(f, int(n)) for f, n in tops] + [(f, -int(n)) for f, n in bottoms]
 
     def lowered(self, index: int, degree: int, value: "Ratio") -> "Ratio":

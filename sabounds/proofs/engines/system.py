@@ -123,15 +123,17 @@ class System:
 
     def _shifted(self, polynomial: Polynomial, wanted: int) -> Signs:
         """Measure each variable from the end of its range at which the wanted sign is most in doubt."""
-        images, signs = list(GENERATORS), dict(self._signs)
+        images, signs, moved = list(GENERATORS), dict(self._signs), 0
         for index in variables(polynomial):
+            if (index, -1) not in self._ends and self._ends.get((index, 1), (0,))[0] == 0:
+                continue
             slope = _termwise(polynomial.derivative(index) * wanted, self._signs)
             for side in (-1, 1) if slope <= t.NONPOSITIVE else (1, -1):
                 if (index, side) in self._ends:
                     end, signs[index] = self._ends[index, side]
                     images[index] = end + side * GENERATORS[index]
+                    moved += (end, side) != (0, 1)
                     break
-        moved = sum(image != generator for image, generator in zip(images, GENERATORS, strict=True))
         return _termwise(polynomial.compose(*images), signs) if 0 < moved <= 6 else t.ANY
 
     def evident(self, ratio: Ratio, allowed: Signs) -> bool:
@@ -142,12 +144,11 @@ class System:
         polynomial, signs = clause[0]
         if signs <= t.NONPOSITIVE:
             polynomial, signs = -polynomial, t.multiply_signs(t.NEGATIVE, signs)
-        coefficients = dict(polynomial.terms())
+        debts = {powers: c for c, powers in monomials(polynomial) if c < 0}
         for known in self._inequalities:
-            weights = {coefficients.get(monomial, 0) / c for monomial, c in known.polynomial.terms() if c < 0}
-            for weight in weights:
-                rest = polynomial - weight * known.polynomial
-                if weight > 0 and t.add_signs(known.signs, self.signs(rest)) <= signs:
+            shared = [(c, powers) for c, powers in monomials(known.polynomial) if c < 0 and powers in debts]
+            for weight in {debts[powers] / c for c, powers in shared}:
+                if t.add_signs(known.signs, self.signs(polynomial - weight * known.polynomial)) <= signs:
                     return True
         return False
 

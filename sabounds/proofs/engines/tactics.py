@@ -121,16 +121,20 @@ def _integral_bounds(prover: Prover, series: Term) -> list[Fact]:
     body, index, first, last = series.args
     u = t.variable("u")
     f = t.substitute(body, {index: u})
-    slope, primitive = derivative(f, u), _antiderivative(f, u)
+    pins = dict(pin for fact in prover.facts if (pin := fact.relation.pin))
+    slope, primitive = derivative(f, u), _antiderivative(t.substitute(f, pins), u)
     facts = []
     for low, high, behind in ((first - ONE, last, True), (first, last + ONE, False)):
         between = prover.given(Relation(low, "<=", u), Relation(u, "<=", high))
         area = t.substitute(primitive, {u: high}) - t.substitute(primitive, {u: low})
+        try:
+            axioms = between.defined([primitive])
+            axioms += between.prove(Relation(derivative(primitive, u), "=", f)).axioms
+        except NotProved:
+            continue
         for falling in (True, False):
+            monotone = Relation(slope, "<=", ZERO) if falling else Relation(ZERO, "<=", slope)
             try:
-                axioms = between.defined([primitive])
-                axioms += between.prove(Relation(derivative(primitive, u), "=", f)).axioms
-                monotone = Relation(slope, "<=", ZERO) if falling else Relation(ZERO, "<=", slope)
                 axioms += between.prove(monotone).axioms
             except NotProved:
                 continue
