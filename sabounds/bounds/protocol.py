@@ -118,6 +118,10 @@ class Method(ABC, Generic[Assumptions]):
         """A cheap lower bound on the estimate's radius, which lets `best` skip a method that cannot win."""
         return Fraction(0)
 
+    def least_tuned_radius(self, promise: Promise, steps: int) -> Fraction:
+        """As `least_radius`, for whatever stepsize `proposals` finds."""
+        return Fraction(0)
+
     def envelope(self, run: Run) -> Envelope:
         """Radii that hold for all k <= run.steps at once, with probability at least 1 - delta."""
         raise ConditionError(f"the method {self.name} gives no envelope")

@@ -49,9 +49,20 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         return stream.read()
 
 
+def check_writable(path: PathLike) -> None:
+    """Refuse the usual slips in a file's name, before the work that it is to hold."""
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise InputError(f"cannot write {path}: its folder does not exist")
+    if os.path.isdir(path):
+        raise InputError(f"cannot write {path}: it is a folder, so add a file name")
+
+
 def write_text(path: PathLike, text: str, *, overwrite: bool = True) -> None:
-    """Write the whole file or nothing, as UTF-8."""
-    data = text.encode()
+    write_bytes(path, text.encode(), overwrite=overwrite)
+
+
+def write_bytes(path: PathLike, data: bytes, *, overwrite: bool = True) -> None:
+    """Write the whole file or nothing."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".sabounds-{secrets.token_hex(8)}.tmp"
     try:

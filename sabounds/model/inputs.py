@@ -1,6 +1,7 @@
 """Users' scalar input, checked and refused by name."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import TypeVar
@@ -39,7 +40,9 @@ def real(
 
 
 def whole(name: str, value: object, *, at_least: int = 0, at_most: int | None = None) -> int:
-    """`value` as an integer within the given limits; 1e6 is one."""
+    """`value` as an integer within the given limits; 1e6 is one, and so is 692,058."""
+    if isinstance(value, str) and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", value):
+        value = value.replace(",", "")
     number = real(name, value, at_least=at_least, at_most=at_most)
     if number.denominator != 1:
         raise InputError(f"{name} is {short_text(number, 17)}, but must be a whole number")

@@ -11,7 +11,8 @@ from sabounds.model.promise import Promise
 from sabounds.model.view import EVERY_FAMILY, Family, View
 from sabounds.planning.question import Source
 from sabounds.problems.base import Problem
-from sabounds.problems.views import failed_assumptions, views
+from sabounds.problems.classes import ClassProblem
+from sabounds.problems.views import Package, derive
 
 _FAMILIES: dict[Source, set[Family]] = {
     "best": {"sharp", "paper"},
@@ -23,22 +24,36 @@ _FAMILIES: dict[Source, set[Family]] = {
 _MODEL_MARGIN = 1e-12
 
 
+def _is_trajectory(problem: Problem) -> bool:
+    return getattr(problem, "sampling", None) == "trajectory"
+
+
+def _packages(problem: Problem, source: Source, promise: Promise) -> tuple[Package, ...]:
+    if source != "best":
+        return ("paper_constants",)
+    # For a model with independent samples, tails from moments are loose and slow to derive.
+    if promise.moment or _is_trajectory(problem) or isinstance(problem, ClassProblem):
+        return ("sharp_constants", "moment_constants", "paper_constants")
+    return ("sharp_constants", "paper_constants")
+
+
 def candidates(problem: Problem, source: Source, promise: Promise) -> list[Method[Any]]:
     """The methods of `source` that make this promise; a refusal with the reason if there are none."""
+    derived = derive(problem, _packages(problem, source, promise))
     methods = [
         method(view)
         for method in all_methods()
         if method.family in _FAMILIES[source]
-        for view in views(problem)
+        for view in derived.views
         if isinstance(view.assumptions, method.accepts)
         and (method.family in view.families or (method.tightens_paper and "paper" in view.families))
     ]
     if able := [method for method in methods if method.supports(promise)]:
         return able
     remedy = "" if source == "best" else ": use method best"
-    if (failures := failed_assumptions(problem)) and (source == "best" or not methods):
+    if (failures := derived.failures) and (source == "best" or not methods):
         raise ConditionError(failures[0 if source == "best" else -1])
-    if not methods and getattr(problem, "sampling", None) == "trajectory" and source != "best":
+    if not methods and _is_trajectory(problem) and source != "best":
         raise ConditionError(f"the paper's theorems need independent samples, not a trajectory{remedy}")
     wanted = "moment" if promise.moment else "anytime" if promise.anytime else "fixed-time"
     raise ConditionError(f"method {source} has no such {wanted} bound for this problem{remedy}")

@@ -33,6 +33,10 @@ class Refusals(list[SaboundsError]):
             self.append(error)
 
 
+def _is_the_papers(method: Method[Any]) -> bool:
+    return method.family != "sharp" or method.tightens_paper
+
+
 @dataclass
 class Race:
     promise: Promise
@@ -49,7 +53,9 @@ class Race:
     def enter(self, methods: Sequence[Method[Any]], stepsize: Stepsize | None) -> None:
         """Let the methods try, at the user's stepsize or at their own."""
         if stepsize is None:
-            self._tune(methods)
+            # The paper's methods are slow to tune, so they wait for a record that they may not reach.
+            self._tune([method for method in methods if not _is_the_papers(method)])
+            self._tune([method for method in methods if _is_the_papers(method) and self._may_win(method)])
             return
         for method in methods:
             with self.refusals.noted():
@@ -73,6 +79,9 @@ class Race:
                 f"{count_text(horizon)}: raise the horizon"
             )
         return self.best
+
+    def _may_win(self, method: Method[Any]) -> bool:
+        return not self.record or method.least_tuned_radius(self.promise, self.record) <= self.accuracy
 
     def _out_of_reach(self, stepsize: Stepsize | None) -> UnreachableError:
         remedy = (

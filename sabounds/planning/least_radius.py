@@ -44,6 +44,8 @@ def least_radius(
 def _best_stepsize(
     method: Method[Any], steps: int, promise: Promise, record: Fraction | None
 ) -> Stepsize | None:
+    if record is not None and steps and method.least_tuned_radius(promise, steps) >= record:
+        return None
     starts = method.proposals(promise, None, steps)
     if not starts:
         return None
@@ -99,6 +101,13 @@ def _least_delta(method: Method[Any], run: Run, accuracy: Fraction) -> Claim | N
     step = max(method.effort.resolution, 2e-6)
     while x is not None and x <= highest:
         if claim := establish(method, run_at(x), accuracy):
-            return claim
+            return _rounder(claim) or claim
         x, step = x + step, 3 * step
     return None
+
+
+def _rounder(claim: Claim) -> Claim | None:
+    """A search's result jitters a little with delta, so the round one of a plan may hold just below it."""
+    promise = claim.run.promise
+    run = replace(claim.run, promise=replace(promise, delta=rounded(promise.delta, 1, "down")))
+    return establish(claim.method, run, claim.radius)

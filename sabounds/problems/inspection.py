@@ -14,7 +14,7 @@ from sabounds.numeric.text import short_text
 from sabounds.problems.arrays import Floats
 from sabounds.problems.base import Problem
 from sabounds.problems.derived import Derived
-from sabounds.problems.views import PACKAGES, failed_assumptions
+from sabounds.problems.views import PACKAGES, derive
 
 _SHOWN = 12
 _DIGITS = 7
@@ -129,6 +129,4 @@ def inspect(problem: Problem) -> Inspection:
     origin = "given" if hasattr(problem, "view") else "a bound on the distance from the start to the solution"
     start = Derived("initial_error", problem.start_error, origin)
     values = getattr(problem, "values", None)
-    return Inspection(
-        problem, (*constants.values(), start), solution, values, None, failed_assumptions(problem)
-    )
+    return Inspection(problem, (*constants.values(), start), solution, values, None, derive(problem).failures)

@@ -22,10 +22,16 @@ def test_reference_values(name, steps):
 
 def test_the_coin_bound_is_the_last_count_at_which_a_vote_fails():
     steps, heads = lower(sb.load("example:p4")), (1 + 0.01 / 1.99) / 2
-    assert stats.binom.cdf(steps // 2 - 1, steps - 1, heads) > 0.01 >= stats.binom.cdf(steps // 2, steps + 1, heads)
+    assert (
+        stats.binom.cdf(steps // 2 - 1, steps - 1, heads)
+        > 0.01
+        >= stats.binom.cdf(steps // 2, steps + 1, heads)
+    )
 
 
-@pytest.mark.parametrize("keys", [{"norm": "l1"}, {"noise_dimension": 3}, {"noise": 0}, {"initial_error": 0.1}])
+@pytest.mark.parametrize(
+    "keys", [{"norm": "l1"}, {"noise_dimension": 3}, {"noise": 0}, {"initial_error": 0.1}]
+)
 def test_no_bound_when_the_instance_is_outside_the_class(keys):
     assert lower(additive(**keys)) is None
 

@@ -26,7 +26,10 @@ def worst_failure(gamma, base, slope, rates, radii, cells=6000):
             return value[np.minimum(np.abs(points) / grid[1], cells - 1).astype(int)]
 
         drift, size = (1 - (1 - gamma) * a) * grid, a * (base + slope * grid)
-        options = [(down * at(drift + up * size) + up * at(drift - down * size)) / (up + down) for up, down in NOISE_PAIRS]
+        options = [
+            (down * at(drift + up * size) + up * at(drift - down * size)) / (up + down)
+            for up, down in NOISE_PAIRS
+        ]
         value = np.where(grid > radius, 1, np.maximum.accumulate(np.max(options, axis=0)))
     return value[int(1 / grid[1])]
 
@@ -42,7 +45,11 @@ def random_case(seed):
 def failure_of_claim(seed, kind, claim, understate=1.0):
     stepsize, gamma, noise, steps, delta = random_case(seed)
     shared = {"dimension": 1, "contraction": gamma, "noise": noise * understate, "initial_error": 1}
-    problem = sb.Multiplicative(solution_norm=0, **shared) if kind == "growing" else sb.Additive(bounded=True, **shared)
+    problem = (
+        sb.Multiplicative(solution_norm=0, **shared)
+        if kind == "growing"
+        else sb.Additive(bounded=True, **shared)
+    )
     if claim == "cone":
         radii = sb.envelope(problem, stepsize, steps=steps, delta=delta).radii
     else:
@@ -59,7 +66,9 @@ def test_no_adversary_in_one_dimension_beats_the_bound(kind, claim):
     assert max(failure_of_claim(seed, kind, claim) for seed in range(14)) <= 1
 
 
-@pytest.mark.parametrize(("kind", "claim"), [("bounded", "fixed"), ("bounded", "later"), ("growing", "fixed")])
+@pytest.mark.parametrize(
+    ("kind", "claim"), [("bounded", "fixed"), ("bounded", "later"), ("growing", "fixed")]
+)
 def test_the_adversary_catches_a_halved_variance(kind, claim):
     assert any(failure_of_claim(seed, kind, claim, math.sqrt(0.5)) > 1 for seed in range(14))
 

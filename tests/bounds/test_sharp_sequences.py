@@ -26,7 +26,9 @@ def stepsizes(draw):
     z = draw(st.sampled_from([0, 1, 1]) | decimals(0, 1))
     h = draw(st.sampled_from([Fraction(1, 2), 1, 7, 60, 900]))
     first = draw(st.just(1) | decimals(0.002, 1))
-    return sb.Stepsize(alpha=Fraction(math.floor(1e6 * first * float(h) ** float(z) * (1 - 1e-12)), 10**6), h=h, z=z)
+    return sb.Stepsize(
+        alpha=Fraction(math.floor(1e6 * first * float(h) ** float(z) * (1 - 1e-12)), 10**6), h=h, z=z
+    )
 
 
 def step_by_step(gamma, rates, sizes, memory):
@@ -75,7 +77,9 @@ def gaussian_failure(gamma, dimension, stepsize, steps, radius):
 
 
 @settings(max_examples=150)
-@given(stepsizes(), decimals(0, 0.99), st.sampled_from([1, 2, 10, 500]), st.integers(1, 3000), st.integers(1, 12))
+@given(
+    stepsizes(), decimals(0, 0.99), st.sampled_from([1, 2, 10, 500]), st.integers(1, 3000), st.integers(1, 12)
+)
 def test_the_radius_holds_for_the_exact_chi_square_law(stepsize, gamma, dimension, steps, digits):
     problem = sb.Additive(dimension=dimension, contraction=gamma, noise=1, initial_error=1)
     radius = sb.bound(problem, steps=steps, delta=Fraction(1, 10**digits), stepsize=stepsize).radius
@@ -161,4 +165,6 @@ def test_the_closure_bounds_the_sum_of_single_step_tails():
         variance = (1 - a) ** 2 * variance + a * a
         total += 2 * math.exp(-(((1 - gamma) * eps / 2) ** 2) / (2 * variance))
     inputs = {"alpha": alpha, "h": h, "z": 1, "T": start, "gamma": gamma, "eps": eps, "b": 1, "kappa": 1}
-    assert 0 < total < sb.theorem("sharp-T").at(FLOAT, log_N=math.log(2), **inputs).number("probability") < 1e-6
+    assert (
+        0 < total < sb.theorem("sharp-T").at(FLOAT, log_N=math.log(2), **inputs).number("probability") < 1e-6
+    )

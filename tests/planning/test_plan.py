@@ -46,7 +46,9 @@ def random_problem(rng):
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 10**6), st.sampled_from(["0.3", "0.02"]), st.sampled_from(["0.2", "1e-7"]), st.booleans())
+@given(
+    st.integers(0, 10**6), st.sampled_from(["0.3", "0.02"]), st.sampled_from(["0.2", "1e-7"]), st.booleans()
+)
 def test_a_plan_lies_between_the_lower_bound_and_the_paper_and_holds_again(seed, accuracy, delta, anytime):
     problem = random_problem(np.random.default_rng(seed))
     plan = sb.plan(problem, accuracy=accuracy, delta=delta, anytime=anytime)
@@ -64,7 +66,13 @@ def fewest_on_grid(problem, plan, points):
         for first in np.geomspace(plan.stepsize(0) / 30, min(0.999, plan.stepsize(0) * 30), points):
             stepsize = sb.Stepsize(alpha=float(alpha), h=float(alpha / first))
             found = least_steps(
-                method, stepsize, promise, Fraction(1, 10), guess=plan.samples, most=plan.samples, resolution=1e-3
+                method,
+                stepsize,
+                promise,
+                Fraction(1, 10),
+                guess=plan.samples,
+                most=plan.samples,
+                resolution=1e-3,
             )
             best = min(best, found or math.inf)
     return best
@@ -89,7 +97,10 @@ def test_the_inverse_questions_agree():
 
 def test_a_horizon_costs_between_one_step_and_for_ever():
     problem, rate = sb.load("example:p1"), {"stepsize": "10/(k+17)"}
-    counts = [sb.plan(problem, **when, **rate, **TARGET).samples for when in ({}, {"horizon": 340_000}, {"anytime": True})]
+    counts = [
+        sb.plan(problem, **when, **rate, **TARGET).samples
+        for when in ({}, {"horizon": 340_000}, {"anytime": True})
+    ]
     assert counts == sorted(set(counts))
 
 

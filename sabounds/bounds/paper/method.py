@@ -88,7 +88,6 @@ class PaperMethod(Method[Noise]):
         return self._outer_floor(natural_log(floor.noise) + log_alpha - z * natural_log(run.steps + rate.h))
 
     def least_tuned_radius(self, promise: Promise, steps: int) -> Fraction:
-        """As `least_radius`, for whatever stepsize `proposals` finds."""
         if self.family == "paper-printed" or not promise.delta:
             return Fraction(0)
         # Either gap a_0 k <= 1 and most of the start is left, or a_k >= 1 / (2 gap k).

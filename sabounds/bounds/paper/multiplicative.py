@@ -1,14 +1,17 @@
 """Theorem 2.1 and its bootstrap, for noise of size at most sigma (1 + |x|)."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence
+from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence, log_of
 from sabounds.bounds.paper.method import PaperMethod
+from sabounds.bounds.protocol import Choices
 from sabounds.model.assumptions import MultiplicativeNoise
 from sabounds.model.errors import ConditionError
-from sabounds.model.promise import Promise
-from sabounds.numeric.arithmetic import BALL, Number
+from sabounds.model.promise import Promise, Run
+from sabounds.numeric.arithmetic import BALL, Number, natural_log
+from sabounds.numeric.exact import exact
 
 if TYPE_CHECKING:
     from sabounds.numeric.evaluate import Scope
@@ -89,6 +92,18 @@ class PaperMultiplicative(PaperMethod[MultiplicativeNoise]):
     def supports(self, promise: Promise) -> bool:
         # Without noise the constants divide by zero, and the problem has an additive view.
         return super().supports(promise) and self.view.assumptions.noise > 0
+
+    def stages(self, run: Run, choices: Choices, steps: Sequence[int], most: int) -> dict[int, list[float]]:
+        """The log radius at these steps, of at most `most` stages from the first to the last."""
+        raw = MultiplicativeInstance(self.view.assumptions, "tight").pointwise(whole_path=True)
+        with self._precision(run):
+            scope = self._scope(raw, run, {name: exact(value) for name, value in choices.items()})
+            shown = sorted({int(scope["m"]) * j // (most - 1) for j in range(most)})
+            log_scale = natural_log(self.view.error_scale)
+            return {
+                j: [log_of(scope.changed(j=j, k=k, K=0).number("stage")) / 2 + log_scale for k in steps]
+                for j in shown
+            }
 
 
 class PrintedMultiplicative(PaperMultiplicative):

@@ -204,7 +204,9 @@ class Landscape:
             thrift = _THRIFT * (math.log1p(math.exp(point["alpha"])) + math.log1p(point["h"]))
             if log_target is None:
                 return (self.log_bound(scope) + thrift) / self.scale, 1.0
-            return (log_of(scope["K"]) + thrift) / self.scale, (log_target - self.log_bound(scope)) / self.scale
+            return (log_of(scope["K"]) + thrift) / self.scale, (
+                log_target - self.log_bound(scope)
+            ) / self.scale
 
         if log_target is not None:
             start = self._on_target(start, lambda point: measure(point)[1])

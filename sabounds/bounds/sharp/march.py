@@ -10,7 +10,7 @@ from sabounds.bounds.sharp.course import Course, Gauge, Position, rough_log
 from sabounds.bounds.sharp.geometry import State
 from sabounds.bounds.sharp.span import Span
 from sabounds.model.errors import UnreachableError
-from sabounds.numeric.arithmetic import natural_log
+from sabounds.numeric.arithmetic import FLOAT, natural_log
 from sabounds.numeric.step_sums import advance
 from sabounds.numeric.text import from_log
 
@@ -20,8 +20,8 @@ Widths: TypeAlias = Callable[[float], float]
 # In the log of the noise: what a block adds to its need, and by how much it may change in one block.
 _PAD = 4e-4
 _CHANGE = 0.07
-# After this many blocks, that change has doubled.
-_PATIENCE = 60
+# After this many blocks, that change has doubled. Balls are slower than floats.
+_FLOAT_PATIENCE, _BALL_PATIENCE = 240, 60
 
 
 @dataclass(slots=True)
@@ -70,16 +70,23 @@ class Marcher:
         return legs, Position(time, state, course.arithmetic.number(math.inf) if legs else position.radius)
 
     def march(
-        self, position: Position, stop: int | None, widths: Widths, gauge: Callable[[float, float], Gauge], *, precise_end: bool = False
+        self,
+        position: Position,
+        stop: int | None,
+        widths: Widths,
+        gauge: Callable[[float, float], Gauge],
+        *,
+        precise_end: bool = False,
     ) -> Iterator[Crossing]:
         """Blocks up to `stop`. `gauge` gets the clock at a block's two ends.
 
         Blocks shrink while the noise changes fast, but less and less, so that their number stays small.
         """
         course, count, limit = self.course, 0, math.inf
+        patience = _FLOAT_PATIENCE if course.arithmetic is FLOAT else _BALL_PATIENCE
         while stop is None or position.time < stop:
             here = self.clock(position.time)
-            allowed = _CHANGE * (1 + (count / _PATIENCE) ** 2 + (count / (3 * _PATIENCE)) ** 24)
+            allowed = _CHANGE * (1 + (count / patience) ** 2 + (count / (3 * patience)) ** 24)
             if precise_end and stop is not None:
                 allowed *= min(1.0, 0.08 * (1 + self.clock(stop) - here))
             width = min(widths(here), self._widest(here), limit)

@@ -89,7 +89,11 @@ class Search:
         def gauge(here: float, there: float) -> Gauge:
             # Most of delta goes to the last few e-folds of time; a tenth is kept for very short blocks.
             share = math.log1p((there - here) / (1 + end - there)) / whole if whole > 1e-6 else 0
-            return Gauge(level - math.log(0.9 * share + 0.1 / ((len(legs) + 1) * (len(legs) + 2))), None, end - there < _FINE)
+            return Gauge(
+                level - math.log(0.9 * share + 0.1 / ((len(legs) + 1) * (len(legs) + 2))),
+                None,
+                end - there < _FINE,
+            )
 
         ceiling = math.inf if may_swell else rough_log(course.size(start.radius)) + _SWELLING
         widths = marcher.widths_towards(start.time, self.steps)
@@ -179,7 +183,8 @@ def _least_on_ladder(cost: Callable[[float], float], least: float, most: float) 
                 best = neighbour
                 break
         ratio = math.sqrt(ratio)
-    return best
+    # Where the noise feeds on itself, the cost is steep and the lowest order can be far the best.
+    return min(best, least, key=cost) if best < 1.25 * least else best
 
 
 def level_of(promise: Promise) -> float:
