@@ -1,5 +1,6 @@
 """The command that sets simulation against a plan or a claim."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -31,12 +32,23 @@ def verify(
     seed: Seed = 0,
     threads: Threads = None,
     scheduler: Scheduler = None,
+    plot: Annotated[
+        str | None, Option(metavar="F", help="Draw the paths in a .png, .svg or .pdf file.")
+    ] = None,
+    report: Annotated[str | None, Option(metavar="F", help="Write one self-contained HTML page.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Does simulation agree with the plan, or with your own claim?"""
+    from sabounds.io.files import check_writable
     from sabounds.simulation import dask_executor
 
     problem = sb.load(file)
+    if plot is not None or report is not None:
+        from sabounds.plots import files
+    if plot is not None:
+        files.check_picture_path(plot)
+    if report is not None:
+        check_writable(report)
     judge: Any = sb.verify_all if every_bound else sb.verify
     with dask_executor(scheduler) as executor:
         result = judge(
@@ -56,6 +68,10 @@ def verify(
             executor=executor,
             progress=True,
         )
+    if plot is not None:
+        files.write_picture(result, plot)
+    if report is not None:
+        files.write_page(result, report, name=Path(file).name)
     show(result, as_json)
     if result.verdict == "violated":
         raise Exit(1)
