@@ -120,7 +120,7 @@ class MomentMethod(Method[MomentAssumptions]):
         return [Proposal(self.view.outer_stepsize(proposal.stepsize), proposal.steps)]
 
     def least_radius(self, run: Run) -> Fraction:
-        """The start decays no faster than the gap allows, and V falls below neither it nor the last target."""
+        """V falls below neither the start, decayed as fast as the gap allows, nor the last target."""
         given, inner = self.view.assumptions, self.view.inner_stepsize(run.stepsize)
         if run.steps == 0 or given.initial_error == 0:
             return Fraction(0)
@@ -137,8 +137,8 @@ class MomentMethod(Method[MomentAssumptions]):
         """The run in the theorem's units, if it meets the conditions."""
         if not run.stepsize.starts_at_most(self.view.rate_scale):
             raise ConditionError(
-                f"the first learning rate is {short_text(run.stepsize.at(0, WIDE))}, but the moment bounds need "
-                f"at most {short_text(self.view.rate_scale, 4, 'down')}: raise h or lower alpha"
+                f"the first learning rate is {short_text(run.stepsize.at(0, WIDE))}, but the moment bounds "
+                f"need at most {short_text(self.view.rate_scale, 4, 'down')}: raise h or lower alpha"
             )
         if run.promise.anytime and run.promise.horizon is None and run.stepsize.is_constant:
             raise ConditionError("a constant learning rate has no bound for all time: give a horizon")

@@ -46,7 +46,7 @@ def _constants(theta: int) -> Sheet:
     sheet.define("c2", c, "at least (1 - gamma)/2 for a suitable smooth norm")
     sheet.define("c3", 29 * theta * smooth * B**2 * tau_k)
     limit = least(1 / (4 * A), c / (29 * smooth * upper**2 * A**2))
-    sheet.require("K", K >= tau_K, "a mixing time has passed at step K")
+    sheet.require("K", tau_K <= K, "a mixing time has passed at step K")
     sheet.require("k", k >= K, "the bound starts at step K")
     sheet.require("alpha", theta * tau_K * a_K <= limit, "the iterate moves little within a mixing time")
     solve_recursion(sheet, K + h)
@@ -63,13 +63,17 @@ def constant_step(variant: Variant) -> Sheet:
     sheet = _constants(theta=1)
     sheet.define("xi", 0)
     sheet.define("h", 1)
+    for name in ("a_0", "a_K", "a_k"):
+        sheet.define(name, sheet.symbols("alpha"))
     K = sheet.define("K", ceiling(sheet.symbols("tau_K"), evaluate=False), "the first step of the bound")
     del sheet.conditions["K"]
     _state_mean_square(sheet)
     upper, eps, b, V_0, floor = sheet.symbols("u eps b V_0 noise_part")
     room = sheet.define("room", (eps / upper) ** 2 - floor, "positive if the noise floor is below eps")
     steps = K + ceiling(log(largest(1, V_0 / room)) / -log(1 - b), evaluate=False)
-    sheet.state("sufficient_steps", steps, "from this step on, the bound is at most eps^2", when=room > 0, **STEPS)
+    sheet.state(
+        "sufficient_steps", steps, "from this step on, the bound is at most eps^2", when=room > 0, **STEPS
+    )
     meaning = "as eps tends to 0, with alpha of order eps^2 / log(1/eps)"
     sheet.state("order_in_eps", log(1 / eps) ** 2 / eps**2, meaning, sign="~", **STEPS)
     return sheet
@@ -90,7 +94,9 @@ def _state_steps(sheet: Sheet) -> None:
     weight = sheet.define("G", 58 * smooth * B**2 * alpha**2 / ((b - 1) * (K + h)), when=fast)
     x = last_root(sheet, V_0 + weight * tau_K, weight / speed, (eps / upper) ** 2, when=fast)
     steps = largest(K, ceiling((K + h) * x - h, evaluate=False))
-    sheet.state("sufficient_steps", steps, "from this step on, the bound is at most eps^2", when=fast, **STEPS)
+    sheet.state(
+        "sufficient_steps", steps, "from this step on, the bound is at most eps^2", when=fast, **STEPS
+    )
 
 
 @catalogued(
@@ -110,7 +116,9 @@ def falling_step(variant: Variant) -> Sheet:
     _state_steps(sheet)
     usual = log(1 / eps) / eps**2
     orders = (usual ** (1 / xi), usual ** (1 / b), usual * log(1 / eps), usual)
-    sheet.state("order_in_eps", cases(*zip(orders, regimes, strict=True)), "as eps tends to 0", sign="~", **STEPS)
+    sheet.state(
+        "order_in_eps", cases(*zip(orders, regimes, strict=True)), "as eps tends to 0", sign="~", **STEPS
+    )
     return sheet
 
 

@@ -8,7 +8,9 @@ from sabounds.theory.talk.setting import STEPS, equal, last_root, markov_iterati
 
 
 @catalogued(
-    "talk-moments", "Any moment under Markov noise, by the Poisson equation", source="docs/proofs/mean-square.md"
+    "talk-moments",
+    "Any moment under Markov noise, by the Poisson equation",
+    source="docs/proofs/mean-square.md",
 )
 def any_moment(variant: Variant) -> Sheet:
     sheet = markov_iteration()
@@ -31,7 +33,10 @@ def any_moment(variant: Variant) -> Sheet:
     weight = 1 + gamma + xi / (alpha * h ** (1 - xi))
     r0 = sheet.define("r0", (weight * (h0 + h1 * E0) + h1 * (d0 + d1 * E0)) / lower)
     r1 = sheet.define("r1", (weight + d1) * h1 * E1 / lower)
-    t0, t1 = sheet.define("t0", root * (m0 + m1 * E0) + a_0 * r0), sheet.define("t1", root * m1 * E1 + a_0 * r1)
+    t0, t1 = (
+        sheet.define("t0", root * (m0 + m1 * E0) + a_0 * r0),
+        sheet.define("t1", root * m1 * E1 + a_0 * r1),
+    )
     gap = sheet.define("gap", 2 * c - c2 - a_0 * (c**2 + t1**2 + 2 * r1))
     sheet.require("gap", gap > 0, "the first stepsize is small against the multiplicative noise")
     sheet.define("c3", t0**2 + a_0 * (t0 * t1 + r0) ** 2 / gap)
@@ -49,7 +54,9 @@ def _state_steps(sheet: Sheet) -> None:
     pull = h0 + eps * h1
     shift = sheet.define("shift", least(a_0 * pull, eps / 2), "the part of eps left for a_k H")
     target = sheet.define("V_eps", ((eps - shift) / upper) ** 2, "the V_k to reach", tex=r"V_\varepsilon")
-    room = sheet.define("room", target - c3 * alpha / c2, "what a constant stepsize leaves", when=equal(xi, 0))
+    room = sheet.define(
+        "room", target - c3 * alpha / c2, "what a constant stepsize leaves", when=equal(xi, 0)
+    )
     x = last_root(sheet, V_0, J / h, target, when=And(equal(xi, 1), equal(b, 1)))
     folds = log(largest(1, 2 * V_0 / target))
     quiet = (2 * c3 * alpha / ((c2 - kappa) * target)) ** (1 / xi)

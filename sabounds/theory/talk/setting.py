@@ -78,7 +78,9 @@ def solve_recursion(sheet: Sheet, offset: Expression) -> Expression:
     return sheet.define("V_k", V_0 * fading + floor, "a bound on the square in the smooth norm")
 
 
-def last_root(sheet: Sheet, start: Expression, slope: Expression, target: Expression, **details: Any) -> Expression:
+def last_root(
+    sheet: Sheet, start: Expression, slope: Expression, target: Expression, **details: Any
+) -> Expression:
     """The x >= 1 from which on (start + slope log x) / x <= target."""
     w = sheet.define("w", cases((-target / slope * exp(-start / slope), slope > 0), (0, True)), **details)
     root = cases(

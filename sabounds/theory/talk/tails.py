@@ -45,7 +45,9 @@ def two_regimes(variant: Variant) -> Sheet:
     return sheet
 
 
-@catalogued("talk-rise", "An example whose error rises before it falls", source=f"{TALK}; the formulas are ours")
+@catalogued(
+    "talk-rise", "An example whose error rises before it falls", source=f"{TALK}; the formulas are ours"
+)
 def rising_error(variant: Variant) -> Sheet:
     sheet = iteration()
     sheet.assumptions = (
