@@ -5,9 +5,9 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
-from sabounds.bounds.protocol import Assumptions, Choices, Envelope, Estimate, Method, Proposal
+from sabounds.bounds.protocol import Assumptions, Choices, Envelope, Estimate, Method
 from sabounds.model.errors import ConditionError, UnreachableError
 from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
@@ -18,18 +18,16 @@ from sabounds.numeric.text import from_log, rounded, short_text
 _CLOSING_SHARE = Fraction(1, 100)
 _BATCH, _MOST_BATCHES = 10, 20
 _FIRST_LATER_WIDTH, _LATER_GROWTH = 0.02, 1.35
-_SCALE = Fraction(5, 2)
-"""The proposed alpha, times the rate of forgetting."""
 
 
 class March(Protocol):
     """The state of a block recursion. It starts at step 0 and may spend a given failure probability."""
 
-    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> Sequence[Number]:
-        """A radius for each block. Block j spends the failure probability over `divisors[j]`."""
+    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> Iterator[Number]:
+        """A radius for each block, as it is crossed. Block j spends the probability over `divisors[j]`."""
 
     def final_radius(self) -> Number:
-        """A radius at the last cut."""
+        """A radius at the end of the last block crossed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +75,10 @@ class BlockMethod(Method[Assumptions]):
     def march(self, run: Run, delta: Fraction, final_delta: Fraction, *, rigorous: bool) -> March:
         """A march whose envelope may fail with probability `delta`, and its last radius with `final_delta`."""
 
+    @property
+    def first_radius(self) -> Fraction:
+        return self._outer(self.pull.stretch * self.pull.initial_error)
+
     def supports(self, promise: Promise) -> bool:
         return promise.delta is not None
 
@@ -93,7 +95,7 @@ class BlockMethod(Method[Assumptions]):
     def envelope(self, run: Run) -> Envelope:
         inner, delta = self._inner(run)
         if run.steps == 0:
-            return Envelope((0, 0), (self._outer(self.pull.stretch * self.pull.initial_error),))
+            return Envelope((0, 0), (self.first_radius,))
         cuts = self.cuts(inner.stepsize, run.steps)
         with ball_precision():
             march = self.march(inner, delta, Fraction(0), rigorous=True)
@@ -127,14 +129,14 @@ class BlockMethod(Method[Assumptions]):
         run, delta = self._inner(run)
         throughout = run.promise.anytime and run.promise.horizon != run.steps
         if run.steps == 0 and not throughout:
-            return self._outer(self.pull.stretch * self.pull.initial_error)
+            return self.first_radius
         cuts = self.cuts(run.stepsize, run.steps)
         blocks = len(cuts) - 1
         with ball_precision():
             if not throughout:
                 final = delta * self.final_share
                 march = self.march(run, delta - final, final, rigorous=rigorous)
-                march.cross(cuts, [blocks] * blocks)
+                list(march.cross(cuts, [blocks] * blocks))
                 return self._outer(march.final_radius())
             if run.promise.horizon is None and run.stepsize.is_constant:
                 raise ConditionError(
@@ -143,7 +145,7 @@ class BlockMethod(Method[Assumptions]):
                 )
             march = self.march(run, delta * (1 - _CLOSING_SHARE), Fraction(0), rigorous=rigorous)
             if blocks:
-                march.cross(cuts, [2 * blocks] * blocks)
+                list(march.cross(cuts, [2 * blocks] * blocks))
             return self._outer(self._hold(march, run, delta * _CLOSING_SHARE, hasty))
 
     def _hold(self, march: March, run: Run, closing: Fraction, hasty: bool) -> Fraction:
@@ -198,68 +200,6 @@ class BlockMethod(Method[Assumptions]):
                 b=pull.offset + pull.slope * radius,
             )
             return not theorem.unmet(scope) and bool(scope.number("exponent") <= ball.log(ball.number(delta)))
-
-    def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
-        """A harmonic start, and a constant one where forgetting the start takes most of the steps."""
-        fixed = Promise(delta=promise.delta)
-        alpha = rounded(_SCALE / self.pull.forgetting * self.view.rate_scale, 3)
-        if steps is None:
-            assert accuracy is not None
-            harmonic = self._start_for_accuracy(alpha, fixed, accuracy)
-        else:
-            harmonic = self._start_for_steps(alpha, fixed, steps)
-        if harmonic.steps > 10 * harmonic.stepsize.h or (promise.anytime and promise.horizon is None):
-            return [harmonic]
-        middle = harmonic.stepsize.alpha / (harmonic.stepsize.h + Fraction(harmonic.steps, 3))
-        return [harmonic, Proposal(Stepsize(alpha=rounded(middle, 3, "down"), z=0), harmonic.steps)]
-
-    def _ladder(self, alpha: Fraction) -> Iterator[Stepsize]:
-        """Harmonic rates whose first step falls ever faster."""
-        first = self.pull.largest_rate * self.view.rate_scale
-        for rung in range(40):
-            yield Stepsize(alpha=alpha, h=rounded(alpha / first, 3, "up"))
-            first /= 4 ** (1 + rung // 4)
-
-    def _trial(self, stepsize: Stepsize, steps: int, promise: Promise) -> Fraction | None:
-        try:
-            return self._radius(Run(stepsize, steps, promise), rigorous=False)
-        except (UnreachableError, OverflowError):
-            return None
-
-    def _start_for_accuracy(self, alpha: Fraction, promise: Promise, accuracy: Fraction) -> Proposal:
-        start = self._outer(self.pull.stretch * self.pull.initial_error)
-        room = accuracy - self.view.bias
-        if room <= 0:
-            raise UnreachableError(f"the bias alone exceeds the accuracy {short_text(accuracy)}")
-        decades = max(1.0, natural_log(3 * start / room + 1))
-        forgetting = from_log(min(decades, 7.0) / float(_SCALE), 3)
-        best: Proposal | None = None
-        for stepsize in self._ladder(alpha):
-            steps = math.ceil(stepsize.h * forgetting)
-            if best and steps > best.steps:
-                break
-            if (radius := self._trial(stepsize, steps, promise)) is not None:
-                # From there the radius falls like the square root of the steps, once it falls at all.
-                needed = math.ceil(steps * max(Fraction(1), rounded((radius - self.view.bias) / room, 3) ** 2))
-                if best and 10 * needed > 9 * best.steps and 4 * radius < max(start, 8 * room):
-                    return min(best, Proposal(stepsize, needed), key=lambda entry: entry.steps)
-                if best is None or needed < best.steps:
-                    best = Proposal(stepsize, needed)
-        if best is None:
-            raise unstable()
-        return best
-
-    def _start_for_steps(self, alpha: Fraction, promise: Promise, steps: int) -> Proposal:
-        found: list[tuple[Fraction, Stepsize]] = []
-        for stepsize in self._ladder(alpha):
-            if (radius := self._trial(stepsize, steps, promise)) is not None:
-                settled = found and abs(radius - found[-1][0]) < radius / 100 and stepsize.h * 1000 < steps
-                found.append((radius, stepsize))
-                if stepsize.h > 4 * steps or (settled and 100 * radius < self.pull.initial_error):
-                    break
-        if not found:
-            raise unstable()
-        return Proposal(min(found, key=lambda entry: entry[0])[1], steps)
 
 
 def unstable() -> UnreachableError:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sabounds.bounds.known_model.flow import flushed
+from sabounds.bounds.known_model.flow import Flow
+from sabounds.bounds.known_model.packing import flushed
 from sabounds.model.mdp import Floats
 
 _ROUNDING = 1e-13
@@ -17,50 +18,50 @@ class Response:
     """The solutions S of A S + S A' + level A S A' + Z = 0, for Z a nonnegative mixture of `sources`.
 
     `sources` stacks positive semidefinite matrices; None stands for one unit diagonal entry each. A row of
-    `forms` is a flattened matrix W, which measures a covariance V by trace(W V).
+    `forms`, times a packed and flattened covariance V, is trace(W V) for a positive semidefinite W.
     """
 
-    matrix: Floats
+    flow: Flow
     level: float
     sources: Floats | None
     forms: Any
 
     @cached_property
-    def _coupled(self) -> Any:
-        """The sources whose noise may spread. Nothing reads a suboptimal pair, so its noise stays there."""
-        if self.sources is not None:
-            return np.ones(len(self.sources), dtype=bool)
-        return np.count_nonzero(self.matrix, axis=0) > 1
-
-    @cached_property
     def _own(self) -> Floats:
-        pull = -self.matrix.diagonal()
-        return np.where(self._coupled, 0, 1 / (pull * (2 - self.level * pull)))
+        """The noise of an entry that nothing reads stays there."""
+        pull = -self.flow.packing.operator(self.flow.matrix)[:, -1]
+        return np.divide(1, pull * (2 - self.level * pull), out=np.zeros_like(pull), where=pull > 0)
 
     @cached_property
     def _slices(self) -> Floats:
-        identity = np.eye(len(self.matrix))
-        units = identity[self._coupled] if self.sources is None else None
-        total = self.level * (self.sources if units is None else units[:, :, None] * units[:, None, :])
-        power = identity + self.level * self.matrix
+        """S for each source whose noise spreads."""
+        packing, sources = self.flow.packing, self.sources
+        identity = np.eye(packing.size)
+        if sources is None:
+            sources = identity[packing.read, :, None] * identity[packing.read, None, :]
+        total = self.level * packing.covariance(sources)
+        power = packing.operator(identity + self.level * self.flow.matrix)
         while abs(power).sum() > 1e-10:
-            total += power @ total @ power.T
-            power = flushed(power @ power)
-        return total.reshape(-1, identity.size)
+            total += packing.propagate(power, total)
+            power = packing.multiply(power, power)
+        return total.reshape(len(total), -1)
 
     @cached_property
     def _gains(self) -> Floats:
-        size = len(self.matrix)
-        gains = self.forms[:, :: size + 1].toarray() * self._own
-        gains[:, self._coupled] = self.forms @ self._slices.T
+        packing = self.flow.packing
+        width = packing.shape[1]
+        gains = self.forms[:, width - 1 :: width].toarray() * self._own
+        gains[:, packing.read] = self.forms @ self._slices.T
         return gains.clip(min=0)
 
     def solve(self, weights: Floats) -> Floats:
-        """S for each row of weights."""
-        size, flat = len(self.matrix), weights[:, self._coupled] @ self._slices
-        if self.sources is None:
-            flat[:, :: size + 1] += weights * self._own
-        return flat.reshape(-1, size, size)
+        """The packed S for each row of weights."""
+        packing = self.flow.packing
+        if self.sources is not None:
+            return (weights @ self._slices).reshape(-1, *packing.shape)
+        solved = (weights[:, packing.read] @ self._slices).reshape(-1, *packing.shape)
+        solved[..., -1] += weights * self._own
+        return solved
 
     def measure(self, weights: Floats) -> Floats:
         """The forms at S."""
@@ -74,15 +75,18 @@ class Covariance:
     """
 
     def __init__(self, response: Response, sources: int) -> None:
-        self._response, self._noise = response, np.zeros(sources)
-        self._changes = np.zeros((2, *response.matrix.shape))
+        self._response, self._noise, self._packing = response, np.zeros(sources), response.flow.packing
+        self._changes = np.zeros((2, *self._packing.shape))
+
+    @property
+    def _slack(self) -> float:
+        return _ROUNDING * float(self._changes[..., -1].sum())
 
     def enter(self, product: Floats) -> None:
         self._product = product
         rises, falls = self._changes
-        lag = falls - product @ rises @ product.T
-        self._lag = self._response.forms @ lag.ravel()
-        self._lag += _ROUNDING * (falls.trace() + rises.trace())
+        lag = falls - self._packing.propagate(product, rises)
+        self._lag = self._response.forms @ lag.ravel() + self._slack
 
     def within(self, noise: Floats) -> Floats:
         """Bounds on the forms throughout the block, if `noise` bounds rate times second moment."""
@@ -91,11 +95,12 @@ class Covariance:
     def leave(self, noise: Floats) -> None:
         change = noise - self._noise
         self._changes += self._response.solve(np.maximum([change, -change], 0))
-        self._changes = flushed(self._product @ self._changes @ self._product.T)
+        self._changes = flushed(self._packing.propagate(self._product, self._changes))
         self._noise = noise
 
     @property
-    def matrix(self) -> Floats:
+    def packed(self) -> Floats:
+        """The bound at the last cut."""
         rises, falls = self._changes
-        slack = _ROUNDING * (falls.trace() + rises.trace()) * np.eye(len(rises))
+        slack = self._slack * self._packing.covariance(np.eye(self._packing.size))
         return self._response.solve(self._noise[None])[0] - rises + falls + slack

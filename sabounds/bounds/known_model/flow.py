@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from sabounds.bounds.known_model.packing import Packing, flushed
 from sabounds.model.mdp import Floats
 from sabounds.model.stepsize import Stepsize
 
@@ -45,19 +46,20 @@ def power_sums(stepsize: Stepsize, cuts: Sequence[int], scale: float, orders: in
 class Flow:
     """The mean matrix A. `size` bounds it in a norm in which every I + a_k A contracts."""
 
-    def __init__(self, matrix: Floats, size: float) -> None:
-        self.matrix, self.size = matrix, size
+    def __init__(self, matrix: Floats, size: float, packing: Packing) -> None:
+        self.matrix, self.size, self.packing = matrix, size, packing
 
     @cached_property
     def _powers(self) -> Floats:
         # A need not have a basis of eigenvectors, so it is never diagonalised.
-        powers, unit = [np.eye(len(self.matrix))], self.matrix / self.size
+        packing = self.packing
+        powers, unit = [packing.operator(np.eye(packing.size))], packing.operator(self.matrix / self.size)
         for _ in _ORDERS:
-            powers.append(powers[-1] @ unit)
+            powers.append(packing.multiply(powers[-1], unit))
         return np.reshape(powers, (_TERMS, -1))
 
     def products(self, stepsize: Stepsize, cuts: Sequence[int]) -> tuple[Floats, Floats]:
-        """Each block's product and sum of rates. No rate may exceed 1 / (2 size)."""
+        """Each block's packed product and sum of rates. No rate may exceed 1 / (2 size)."""
         sums = power_sums(stepsize, cuts, self.size, _TERMS - 1)
         squarings = np.log2(np.maximum(sums[:, 0] / 2, 1))
         squarings = np.ceil(squarings).astype(int)
@@ -68,18 +70,19 @@ class Flow:
             series[:, order] = np.vecdot(signed[:, :order], series[:, order - 1 :: -1]) / order
         series[abs(series) < 1e-30] = 0
         used = np.flatnonzero(series.any(axis=0))[-1] + 1
-        products = (series[:, :used] @ self._powers[:used]).reshape(-1, *self.matrix.shape)
+        products = (series[:, :used] @ self._powers[:used]).reshape(-1, *self.packing.shape)
         for block in np.flatnonzero(squarings):
             product = products[block]
             for _ in range(squarings[block]):
-                product = flushed(product @ product)
+                product = self.packing.multiply(product, product)
                 if not product.any():
                     break
             products[block] = product
         return products, sums[:, 0] / self.size
 
-
-def flushed(array: Floats) -> Floats:
-    """Without the entries whose products would be subnormal, which processors handle very slowly."""
-    array[abs(array) < 1e-100] = 0
-    return array
+    def path(self, start: Floats, products: Floats) -> Floats:
+        """The mean error at every cut."""
+        path = [start]
+        for product in products:
+            path.append(self.packing.apply(product, path[-1]))
+        return flushed(np.array(path))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from sabounds.bounds.blockwise import unstable
-from sabounds.bounds.known_model.flow import flushed
 from sabounds.model.mdp import Floats
 
 TRIES = 30
@@ -33,11 +32,3 @@ def block_levels(cuts: Sequence[int], divisors: Sequence[int], forms: int, log_d
         math.log(2 * forms * (last - first + 1) * divisor) - log_delta
         for first, last, divisor in zip(cuts, cuts[1:], divisors, strict=False)
     ]
-
-
-def mean_path(start: Floats, products: Floats) -> Floats:
-    """The mean error at every cut."""
-    path = [start]
-    for product in products:
-        path.append(product @ path[-1])
-    return flushed(np.array(path))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sabounds.bounds.known_model.flow import Flow
+from sabounds.bounds.known_model.packing import Packing
 from sabounds.model.mdp import Floats
 
 Needs: TypeAlias = Callable[[int, Floats], Floats]
@@ -35,7 +36,8 @@ class LinearModel(ABC):
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self.matrix, float(np.linalg.norm(self.matrix, 2)))
+        size = len(self.matrix)
+        return Flow(self.matrix, float(np.linalg.norm(self.matrix, 2)), Packing(size, np.arange(size)))
 
     @property
     @abstractmethod
@@ -44,13 +46,18 @@ class LinearModel(ABC):
 
     @property
     @abstractmethod
+    def quadratics(self) -> Floats:
+        """Positive semidefinite matrices; the last is the identity."""
+
+    @cached_property
     def forms(self) -> Floats:
-        """Flattened positive semidefinite matrices; the last is the identity."""
+        """The same, as rows that measure a packed covariance."""
+        return self.flow.packing.operator(self.quadratics).reshape(len(self.quadratics), -1)
 
     @cached_property
     def form_sizes(self) -> Floats:
         """Each form's root is at most this times the norm."""
-        return np.sqrt(np.linalg.eigvalsh(self.forms.reshape(-1, *self.matrix.shape))[:, -1].clip(min=0))
+        return np.sqrt(np.linalg.eigvalsh(self.quadratics)[:, -1].clip(min=0))
 
     @abstractmethod
     def needs(self, path: Floats, slack: Floats) -> Needs:
@@ -81,9 +88,11 @@ class FeatureModel(LinearModel):
         return sparse.csr_array((self.chances, np.arange(count), np.append(self.first_outcome, count)))
 
     @cached_property
-    def forms(self) -> Floats:
+    def quadratics(self) -> Floats:
         squares = (self.slopes[:, :, None] * self.slopes[:, None, :]).reshape(len(self.slopes), -1)
-        return np.vstack([self._average @ squares, np.eye(len(self.matrix)).ravel()])
+        return np.vstack([self._average @ squares, np.eye(len(self.matrix)).ravel()]).reshape(
+            -1, *self.matrix.shape
+        )
 
     def needs(self, path: Floats, slack: Floats) -> Needs:
         errors = self.residuals[:, None] + self.slopes @ path.T
@@ -117,8 +126,8 @@ class MatrixModel(LinearModel):
         return self.moments
 
     @cached_property
-    def forms(self) -> Floats:
-        return np.eye(len(self.matrix)).reshape(1, -1)
+    def quadratics(self) -> Floats:
+        return np.eye(len(self.matrix))[None]
 
     def needs(self, path: Floats, slack: Floats) -> Needs:
         norms = np.linalg.norm(path, axis=1)

@@ -1,6 +1,7 @@
 """Theorem B as methods. It works in floats, so its answers are proved, not certified."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,11 +13,12 @@ from sabounds.bounds.blockwise import BlockMethod, March, Pull
 from sabounds.bounds.known_model.covariance import Response
 from sabounds.bounds.known_model.linear import LinearModel
 from sabounds.bounds.known_model.linear_march import LinearMarch
+from sabounds.bounds.known_model.search import Search
 from sabounds.bounds.known_model.table import TableModel
 from sabounds.bounds.known_model.table_march import TableMarch
-from sabounds.bounds.protocol import Effort
+from sabounds.bounds.protocol import Effort, Proposal
 from sabounds.model.errors import UnreachableError
-from sabounds.model.promise import Run
+from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.step_sums import geometric_cuts
 from sabounds.numeric.text import rounded
@@ -36,16 +38,23 @@ class _KnownModel(BlockMethod[Model]):
 
     @property
     def effort(self) -> Effort:
-        return Effort(evaluations=60, resolution=1e-3, most_digits=30)
+        return Effort(evaluations=44, resolution=1e-3, most_digits=30)
 
     @property
     def final_share(self) -> Fraction:
         return Fraction(9, 10)
 
-    def cuts(self, stepsize: Stepsize, steps: int) -> list[int]:
+    def spacing(self, stepsize: Stepsize, steps: int) -> tuple[int, float]:
         offset = self.offset(stepsize, Fraction(self.view.assumptions.flow.size))
-        widest = max(0.12, (math.log(steps + offset) - math.log(offset)) / 60)
+        return offset, max(0.12, (math.log(steps + offset) - math.log(offset)) / 60)
+
+    def cuts(self, stepsize: Stepsize, steps: int) -> list[int]:
+        offset, widest = self.spacing(stepsize, steps)
         return geometric_cuts(0, steps, offset, first=0.25, last=0.025, growth=0.12, widest=widest)
+
+    def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
+        search = Search(self, promise, self.spacing)
+        return [search.for_accuracy(accuracy) if accuracy else search.for_steps(steps or 0)]
 
     def later_width(self, width: float) -> float:
         return min(width, 2.0)
@@ -58,7 +67,7 @@ class _KnownModel(BlockMethod[Model]):
         levels = [float(self.pull.largest_rate) / 4**index for index in range(_LEVELS)]
         level = min(level for level in levels if level == levels[0] or level >= stepsize(0))
         known = _responses.setdefault(model, {})
-        return known.setdefault(level, Response(model.flow.matrix, level, sources, model.forms))
+        return known.setdefault(level, Response(model.flow, level, sources, model.forms))
 
 
 class KnownTable(_KnownModel[TableModel]):

@@ -1,5 +1,6 @@
 """An algorithm that moves entries of a table towards sampled targets, on one model."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sabounds.bounds.known_model.flow import Flow
+from sabounds.bounds.known_model.packing import Packing
 from sabounds.model.mdp import Floats
 
 
@@ -85,7 +87,10 @@ class TableModel:
     @cached_property
     def flow(self) -> Flow:
         matrix = self.speeds[:, None] * (self.mean_target - np.eye(self.size))
-        return Flow(matrix, float(max(abs(matrix).sum(axis=1).max(), self.speeds.max())))
+        read = self.mean_target.any(axis=0) | self.euclidean
+        read[0 if self.maximum is None else self.maximum.optimal] = True
+        size = float(max(abs(matrix).sum(axis=1).max(), self.speeds.max()))
+        return Flow(matrix, size, Packing(self.size, np.flatnonzero(read)))
 
     @cached_property
     def inverse(self) -> Floats:
@@ -106,10 +111,10 @@ class TableModel:
     @cached_property
     def _target_covariances(self) -> list[tuple[Any, Floats]]:
         """For each entry, the entries that its targets read, and the covariance of their coefficients."""
-        parts = []
+        parts, targets = [], self.targets.toarray()
         for entry, (first, count) in enumerate(zip(self.first_outcome, self.counts, strict=True)):
             read = np.flatnonzero(self.mean_target[entry])
-            centred = self.targets[first : first + count].toarray()[:, read] - self.mean_target[entry, read]
+            centred = targets[first : first + count, read] - self.mean_target[entry, read]
             parts.append((read, centred.T @ (self.chances[first : first + count, None] * centred)))
         return parts
 
@@ -132,7 +137,8 @@ class TableModel:
         parts = squares(identity) + squares(self.mean_target - identity) + self._target_covariances
         if self.maximum is not None:
             parts += squares(identity - identity[self.maximum.rival])
-        places = np.concatenate([(read[:, None] * self.size + read).ravel() for read, _ in parts])
+        packing = self.flow.packing
+        places = np.concatenate([packing.places(read[:, None], read).ravel() for read, _ in parts])
         starts = np.cumsum([0] + [block.size for _, block in parts])
         values = np.concatenate([block.ravel() for _, block in parts])
-        return sparse.csr_array((values, places, starts), shape=(len(parts), self.size**2))
+        return sparse.csr_array((values, places, starts), shape=(len(parts), math.prod(packing.shape)))

@@ -1,7 +1,7 @@
 """Theorem B for tables. The letters B1 to B5 are the steps of docs/proofs/rl.md."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,7 +10,7 @@ import numpy as np
 from sabounds.bounds.blockwise import unstable
 from sabounds.bounds.known_model.bias import Bias
 from sabounds.bounds.known_model.covariance import Covariance, Response
-from sabounds.bounds.known_model.guess import TRIES, block_levels, first_guess, mean_path, raised
+from sabounds.bounds.known_model.guess import TRIES, block_levels, first_guess, raised
 from sabounds.bounds.known_model.table import TableModel
 from sabounds.bounds.known_model.tails import euclidean_radius, freedman, union_radius
 from sabounds.model.mdp import Floats
@@ -46,14 +46,14 @@ class TableMarch:
         self._mean, self._jumps = model.start, np.zeros(model.size)
         self._need = np.zeros((2, model.size))
 
-    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> list[float]:
+    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> Iterator[float]:
         model, bias = self._model, self._bias
         products, totals = model.flow.products(self._stepsize, cuts)
-        mean = self._mean_part(products, totals)
+        path = model.flow.path(self._mean, products)
+        mean = self._mean_part(path, products, totals)
         # The bias's own deviation takes the place of the advantages among the forms.
         levels = block_levels(cuts, divisors, model.forms.shape[0], self._log_delta)
         pieces = bias.pieces(cuts, totals) if bias else []
-        radii = []
         for index, level in enumerate(levels):
             rate = self._stepsize(cuts[index])
             own, variances, jumps = self._cross_block(mean, index, products[index], rate, level)
@@ -75,18 +75,17 @@ class TableMarch:
                     level=level,
                 )
             sizes = np.maximum(high, -low) + model.tolerance
-            radii.append(float(np.linalg.norm(sizes) if model.euclidean else sizes.max()))
-        return radii
+            self._mean = path[index + 1]
+            yield float(np.linalg.norm(sizes) if model.euclidean else sizes.max())
 
     def _swept(self, products: Floats, vectors: Floats) -> Floats:
         """The sum over a block's steps of the rate times the product so far, applied to a vector."""
-        return ((products @ vectors[..., None])[..., 0] - vectors) @ self._model.inverse.T
+        return (self._model.flow.packing.apply(products, vectors) - vectors) @ self._model.inverse.T
 
-    def _mean_part(self, products: Floats, totals: Floats) -> _MeanPart:
+    def _mean_part(self, path: Floats, products: Floats, totals: Floats) -> _MeanPart:
         """B1. The mean stays within `slack` of the chord between its values at the block's ends."""
         model, matrix = self._model, self._model.flow.matrix
-        path = mean_path(self._mean, products)
-        self._mean, slope = path[-1], path[:-1] @ matrix.T
+        slope = path[:-1] @ matrix.T
         travel, bend = (abs(self._swept(products, abs(rise))) for rise in (slope, slope @ matrix.T))
         slack = np.minimum(travel, totals[:, None] / 4 * bend)
         slack += 2 * model.tolerance + 1e-9 * abs(path[:-1]).max(axis=1, keepdims=True)
@@ -143,14 +142,18 @@ class TableMarch:
             raise unstable()
         # B5
         self._covariance.leave(rate * model.speeds * need[0] ** 2)
-        self._jumps = np.maximum(product @ self._jumps, rate * (model.hitting * need[1]).max(axis=1))
+        self._jumps = np.maximum(
+            model.flow.packing.apply(product, self._jumps), rate * (model.hitting * need[1]).max(axis=1)
+        )
         return own, variances, jumps
 
     def final_radius(self) -> float:
-        model, covariance, log_delta = self._model, self._covariance.matrix, self._log_final
+        model, covariance, log_delta = self._model, self._covariance.packed, self._log_final
         if model.euclidean:
             centre = float(np.linalg.norm(self._mean)) + 3 * model.tolerance * math.sqrt(model.size)
-            return centre + euclidean_radius(covariance, 2 * float(np.linalg.norm(self._jumps)), log_delta)
+            return centre + euclidean_radius(
+                covariance[:, :-1], 2 * float(np.linalg.norm(self._jumps)), log_delta
+            )
         offsets = np.append(self._mean + (self._bias.bound if self._bias else 0), -self._mean)
-        variances, jumps = np.tile(covariance.diagonal(), 2), np.tile(self._jumps, 2)
+        variances, jumps = np.tile(covariance[:, -1], 2), np.tile(self._jumps, 2)
         return union_radius(offsets, variances, jumps, log_delta) + 3 * model.tolerance

@@ -1,7 +1,7 @@
 """The recursion of Theorem A, over any number type. The letters are those of docs/proofs/rl.md."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from fractions import Fraction
 from types import SimpleNamespace
@@ -52,8 +52,8 @@ class ScalarMarch:
             self._usual_u = self._usual_radius = self._u
             self._usual_kappa = self._excess = self._zero
 
-    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> list[Number]:
-        return [self._cross_block(*ends) for ends in zip(cuts, cuts[1:], divisors, strict=False)]
+    def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> Iterator[Number]:
+        return map(self._cross_block, cuts, cuts[1:], divisors)
 
     def _cross_block(self, first: int, last: int, divisor: int) -> Number:
         arithmetic, c = self._arithmetic, self._c
@@ -108,7 +108,10 @@ class ScalarMarch:
             self._u = arithmetic.minimum(self._u, c.cap + base + w)
         if self._usual_level is not None:
             self._track_usual(root_v, root_ve, largest_jump, q)
-        self._v, self._ve = self._relaxed(self._v, t, p * p), self._relaxed(self._ve, root_te * root_te, p * p)
+        self._v, self._ve = (
+            self._relaxed(self._v, t, p * p),
+            self._relaxed(self._ve, root_te * root_te, p * p),
+        )
         self._jump, self._kappa, self._w = maximum(self._jump * p, new_jump), kappa, w
         self._radius = envelope
         return envelope
@@ -156,4 +159,6 @@ class ScalarMarch:
             return radius
         level = arithmetic.log(arithmetic.number(2 * self._exact.coordinates / delta))
         deviation = c.noise * arithmetic.sqrt(self._v) + arithmetic.sqrt(self._ve)
-        return arithmetic.minimum(radius, self._u + arithmetic.sqrt(2 * level) * deviation + level * self._jump / 3)
+        return arithmetic.minimum(
+            radius, self._u + arithmetic.sqrt(2 * level) * deviation + level * self._jump / 3
+        )

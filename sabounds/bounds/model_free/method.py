@@ -1,6 +1,7 @@
 """Theorem A as methods: searched in floats, and replayed in Arb."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
@@ -8,8 +9,9 @@ from typing import TypeVar
 from sabounds.bounds.blockwise import BlockMethod, March, Pull
 from sabounds.bounds.model_free.constants import MeanFieldConstants, VisitConstants
 from sabounds.bounds.model_free.march import ScalarMarch, log_visits
-from sabounds.bounds.protocol import Effort
-from sabounds.model.promise import Run
+from sabounds.bounds.model_free.starts import Starts
+from sabounds.bounds.protocol import Effort, Proposal
+from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import BALL, FLOAT, natural_log
 from sabounds.numeric.step_sums import geometric_cuts
@@ -24,6 +26,10 @@ class _ModelFree(BlockMethod[Kind]):
     @property
     def effort(self) -> Effort:
         return Effort(evaluations=100, resolution=1e-4)
+
+    def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
+        starts = Starts(self, promise)
+        return starts.around(starts.for_accuracy(accuracy) if accuracy else starts.for_steps(steps or 0))
 
     def cuts(self, stepsize: Stepsize, steps: int) -> list[int]:
         offset = self.offset(stepsize, self.pull.forgetting * 10)

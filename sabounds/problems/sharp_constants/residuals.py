@@ -28,5 +28,8 @@ def residuals(mdp: MDP, onward: Floats, current: Floats) -> Residuals:
         # Scaled first, so that the squares of tiny errors do not vanish.
         errors /= np.repeat(np.where(largest > 0, largest, 1), counts)
         root = largest * np.sqrt(block.mean(errors**2))
-        parts.append((root, largest, np.maximum.reduceat(block.probability, firsts)))
+        # A chance may round to 1 beside a very rare outcome.
+        is_sure = np.add.reduceat(block.probability > 0, firsts) == 1
+        likeliest = np.where(is_sure, 1, np.maximum.reduceat(block.probability, firsts).clip(max=1 - 1e-15))
+        parts.append((root, largest, likeliest))
     return Residuals(*map(np.concatenate, zip(*parts, strict=True)))

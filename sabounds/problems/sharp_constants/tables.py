@@ -23,7 +23,8 @@ from sabounds.problems.td import KnownTD
 
 MAX_ENTRIES = 256
 MAX_OUTCOMES = 40_000
-MAX_FORM_ENTRIES = 3 * 10**6
+MAX_RESPONSE_WORK = 10**8
+MAX_FORM_ENTRIES = 1_200_000
 MAX_STIFFNESS = 1e7
 """Theorem B's limits. The last is on the fastest speed over the slowest rate of forgetting."""
 
@@ -209,9 +210,11 @@ def _table(
 
 def _scaled(model: TableModel, **units: Any) -> Iterator[View[Any]]:
     """The model in units of its own size, if doubles can resolve it in reasonable time."""
-    work = (np.count_nonzero(model.mean_target, axis=1) ** 2).sum()
-    if work > MAX_FORM_ENTRIES or model.speeds.max() > MAX_STIFFNESS * model.speeds.min() * (
-        1 - model.contraction
+    read = len(model.flow.packing.read)
+    if (
+        read**3 * model.size > MAX_RESPONSE_WORK
+        or (np.count_nonzero(model.mean_target, axis=1) ** 2).sum() > MAX_FORM_ENTRIES
+        or model.speeds.max() > MAX_STIFFNESS * model.speeds.min() * (1 - model.contraction)
     ):
         return
     largest = max(abs(model.start).max(), abs(model.residuals).max(), model.tolerance)

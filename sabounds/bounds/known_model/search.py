@@ -1,0 +1,135 @@
+"""A stepsize for Theorem B in few marches, since each is costly. Nothing here is part of a proof."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sabounds.bounds.blockwise import BlockMethod, unstable
+from sabounds.bounds.protocol import Proposal
+from sabounds.model.errors import UnreachableError
+from sabounds.model.promise import Promise, Run
+from sabounds.model.stepsize import Stepsize
+from sabounds.numeric.arithmetic import natural_log
+from sabounds.numeric.step_sums import geometric_cuts
+from sabounds.numeric.text import rounded
+
+Cost: TypeAlias = Callable[[Stepsize], float]
+
+_HOPELESS = 1e9
+_FIRST_BEND = 0.6
+_FLAT_BEND = 0.06
+_RUNG = 1.4
+_RUNGS = 40
+_SIMPLICES = (((-0.5, -0.25), (-0.5, 0.12)), ((0.3, 0.15), (0.15, -0.08)))
+_TOLERANCES = {"xatol": 0.05, "fatol": 2e-3}
+_ENVELOPE_RATIO = 8
+"""A fixed-time radius is not looked at while the envelope is this many times the accuracy."""
+
+
+@dataclass
+class Search:
+    """Over the log of the first rate, and the bend: alpha = 1 / (forgetting bend^2), so 0 is constant."""
+
+    method: BlockMethod[Any]
+    promise: Promise
+    spacing: Callable[[Stepsize, int], tuple[int, float]]
+    """For a run: the offset, and the width of its blocks in log(k + offset)."""
+    _fewest: float = math.inf
+    """The log of the fewest steps seen."""
+
+    def for_steps(self, steps: int) -> Proposal:
+        def cost(stepsize: Stepsize) -> float:
+            return max(-_HOPELESS, self.method.excess(Run(stepsize, steps, self.promise), Fraction(1)))
+
+        # A slower start would not be forgotten in time.
+        log_first = math.log(12 / (steps + 1)) - natural_log(self._forgetting)
+        return Proposal(self._best(cost, log_first)[0], steps, tuned=True)
+
+    def for_accuracy(self, accuracy: Fraction) -> Proposal:
+        target = self.method.view.inner_radius(accuracy)
+        if target <= 0:
+            raise UnreachableError("the bias alone exceeds the accuracy")
+        stepsize, log_steps = self._best(lambda rate: self._log_steps(rate, target), self._log_largest - 5)
+        return Proposal(stepsize, math.ceil(math.exp(min(log_steps, 100))), tuned=True)
+
+    @property
+    def _forgetting(self) -> Fraction:
+        return self.method.pull.forgetting / self.method.view.rate_scale
+
+    @property
+    def _log_largest(self) -> float:
+        return natural_log(self.method.pull.largest_rate * self.method.view.rate_scale)
+
+    def _stepsize(self, log_first: float, bend: float) -> Stepsize:
+        """Already rounded to what users will type."""
+        first = Fraction(math.exp(min(log_first, self._log_largest - 1e-9)))
+        if abs(bend) < _FLAT_BEND and not (self.promise.anytime and self.promise.horizon is None):
+            return Stepsize(alpha=rounded(first, 3, "down"), z=0)
+        alpha = rounded(1 / (self._forgetting * Fraction(max(abs(bend), _FLAT_BEND)) ** 2), 3)
+        return Stepsize(alpha=alpha, h=rounded(alpha / first, 3, "up"))
+
+    def _best(self, cost: Cost, log_first: float) -> tuple[Stepsize, float]:
+        from scipy.optimize import minimize
+
+        seen: dict[Stepsize, float] = {}
+
+        def value(point: Any) -> float:
+            if (stepsize := self._stepsize(*point)) not in seen:
+                try:
+                    seen[stepsize] = cost(stepsize)
+                except UnreachableError:
+                    seen[stepsize] = _HOPELESS + point[0]
+            return seen[stepsize]
+
+        here = min(log_first, self._log_largest)
+        for stride in (-_RUNG, _RUNG):
+            for _ in range(_RUNGS):
+                there = min(here + stride, self._log_largest)
+                if value((here, _FIRST_BEND)) < value((there, _FIRST_BEND)) + 0.01:
+                    break
+                here = there
+        point = np.array([here, _FIRST_BEND])
+        # The valley is narrow and has a kink, where one simplex tends to collapse too early.
+        for sides in _SIMPLICES:
+            simplex = point + np.array([(0, 0), *sides])
+            options = {
+                "initial_simplex": simplex,
+                "maxfev": self.method.effort.evaluations // len(_SIMPLICES),
+            }
+            point = minimize(value, point, method="Nelder-Mead", options=options | _TOLERANCES).x
+        stepsize = min(seen, key=seen.__getitem__)
+        if seen[stepsize] > _HOPELESS / 2:
+            raise unstable()
+        return stepsize, seen[stepsize]
+
+    def _log_steps(self, rate: Stepsize, target: Fraction) -> float:
+        """Where one march first meets the target. Past twice the fewest so far, it is extrapolated."""
+        method, delta, anytime = self.method, self.promise.delta, self.promise.anytime
+        assert delta is not None
+        stepsize, goal = method.view.inner_stepsize(rate), natural_log(target)
+        log_end = self._fewest + 0.7
+        if log_end == math.inf:
+            log_end = 3 - math.log(stepsize(0)) - natural_log(method.pull.forgetting)
+        while True:
+            steps = math.ceil(math.exp(min(log_end, 92)))
+            offset, width = self.spacing(stepsize, steps)
+            cuts = geometric_cuts(0, steps, offset, first=width, last=width, widest=width)
+            final = 0 * delta if anytime else delta * method.final_share
+            march = method.march(Run(stepsize, steps, self.promise), delta - final, final, rigorous=False)
+            before = math.inf
+            for index, radius in enumerate(march.cross(cuts, [len(cuts) * (1 + anytime)] * (len(cuts) - 1))):
+                if not anytime and (radius < _ENVELOPE_RATIO * target or cuts[index + 1] == steps):
+                    radius = march.final_radius()
+                excess = math.log(radius + 1e-300) - goal
+                if excess <= 0:
+                    found = cuts[index + 1] - (cuts[index + 1] - cuts[index]) * excess / (excess - before)
+                    self._fewest = min(self._fewest, math.log(found))
+                    return math.log(found)
+                before = excess
+            if self._fewest < math.inf or log_end > 92:
+                return math.log(steps) + before
+            log_end += 2 * before + 1
