@@ -30,6 +30,8 @@ from .problems.off_policy import OffPolicyTD as OffPolicyTD
 from .problems.q_learning import QLearning as QLearning
 from .problems.ridge import Ridge as Ridge
 from .problems.td import TD as TD
+from .proofs.audit import Audit as Audit
+from .proofs.audit import audit as audit
 from .simulation import Operator as Operator
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate

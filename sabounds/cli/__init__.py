@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabounds.cli import bound, calibrate, init, inspect, plan, simulate, theorem, verify
+from sabounds.cli import audit, bound, calibrate, init, inspect, plan, simulate, theorem, verify
 from sabounds.model.errors import SaboundsError
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ for command in (
     simulate.simulate,
     inspect.inspect,
     theorem.theorem,
+    audit.audit,
 ):
     app.command()(command)
 

@@ -61,7 +61,7 @@ def ville(value: Expression, *, log_start: Expression, delta: Expression) -> Rul
 
 
 def triangle(norm: Expression, *terms: tuple[Expression, Expression]) -> Rule:
-    """`norm` = |c_1 v_1 + c_2 v_2 + ...| <= c_1 |v_1| + c_2 |v_2| + ..., for terms (c_i, |v_i|) with c_i >= 0."""
+    """`norm` = |c_1 v_1 + ...| <= c_1 |v_1| + ..., for terms (c_i, |v_i|) with c_i >= 0."""
     weights, sizes = (sp.symbols(f"{letter}:{len(terms)}", cls=sp.Dummy) for letter in "cv")
     values = {_a: norm}
     for weight, size, term in zip(weights, sizes, terms, strict=True):

@@ -102,8 +102,8 @@ class Knowledge:
             return term
         if claims:
             raise InputError(
-                f"{symbol} is declared {SIGN_WORDS[term.value.signs]}, which is not proved of its definition: "
-                "assume what that needs first, or use a plain Symbol"
+                f"{symbol} is declared {SIGN_WORDS[term.value.signs]}, which is not proved of its "
+                "definition: assume what that needs first, or use a plain Symbol"
             )
         self._unproved.add(attempt)
         return meaning

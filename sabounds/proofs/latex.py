@@ -70,7 +70,8 @@ def table(rows: Sequence[Row], names: Mapping[sp.Symbol, str], title: str = "") 
     show = _Printer({"symbol_names": dict(names)}).doprint
     lines = []
     for left, op, right, status, remarks, label in rows:
-        sides = rf"\displaystyle {'' if left is None else show(left)} & {_SIGNS[op]} & \displaystyle {show(right)}"
+        first = "" if left is None else show(left)
+        sides = rf"\displaystyle {first} & {_SIGNS[op]} & \displaystyle {show(right)}"
         mark = (
             rf"{{\color{{{_COLOURS[status]}}}{{\textbf{{{status}}}}}}}"
             if status in _COLOURS

@@ -1,7 +1,6 @@
 """A proof: assumptions, definitions and steps, each step checked as it is written."""
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +15,7 @@ from sabounds.proofs import latex
 from sabounds.proofs.hints import Rule
 from sabounds.proofs.justification import Justification, instance
 from sabounds.proofs.knowledge import Knowledge
-from sabounds.proofs.steps import Step, weakest
+from sabounds.proofs.steps import Step, tally, weakest
 from sabounds.proofs.task import Fact, Outcome, Status
 from sabounds.proofs.terms import Relation, Term
 from sabounds.proofs.translate import (
@@ -71,7 +70,7 @@ class Proof:
     ) -> None:
         self.title = str(title)
         self.steps: list[Step] = []
-        self._known = Knowledge(_seconds(time_limit), bool(use_z3) and find_spec("z3") is not None)
+        self._known = Knowledge(_seconds(time_limit), bool(use_z3) and has_z3())
         self._samples = whole("samples", samples, at_least=0, at_most=MAX_SAMPLES)
         self._lines: list[latex.Row | Step] = []
         self._assumed: list[Comparison] = []
@@ -131,7 +130,7 @@ class Proof:
         return self
 
     def define(self, symbol: sp.Symbol | str, meaning: Expression) -> sp.Symbol:
-        """Name an expression, and return the symbol. The checker opens a definition only as far as it must."""
+        """Name an expression, and return the symbol. It is written out only where a step needs that."""
         symbol = sp.Symbol(symbol) if isinstance(symbol, str) else symbol
         if not isinstance(symbol, sp.Symbol):
             raise InputError(
@@ -154,7 +153,7 @@ class Proof:
     def chain(
         self, first: Expression, *rest: Any, by: Any = (), label: str = "", time_limit: float | None = None
     ) -> Step:
-        """Check `chain(a, "<=", b, "=", c, ...)` link by link. Hints for one link may follow its right side."""
+        """Check `chain(a, "<=", b, "=", c, ...)` link by link. A link's hints follow its right side."""
         parsed = list(_links(expression(first), rest))
         overall = Comparison(
             parsed[0][0].left, _overall([link.op for link, _ in parsed]), parsed[-1][0].right
@@ -228,9 +227,8 @@ class Proof:
         return [row for line in self._lines for row in (line.rows() if isinstance(line, Step) else [line])]
 
     def _heading(self) -> str:
-        counts = Counter(link.status for step in self.steps for link in step.links or [step])
-        tally = ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status])
-        return f"{self.title or 'Proof'}: {tally or 'no steps'}"
+        statuses = (link.status for step in self.steps for link in step.links or [step])
+        return f"{self.title or 'Proof'}: {tally(statuses) or 'no steps'}"
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -281,9 +279,9 @@ class Proof:
         return self._conclude(statement, relation, replace(outcome, notes=notes), label)
 
     def _conclude(self, statement: Comparison, relation: Relation, outcome: Outcome, label: str) -> Step:
-        point = None if outcome.point is None else {_name(key): value for key, value in outcome.point.items()}
+        point = outcome.point and dict(sorted((_name(key), value) for key, value in outcome.point.items()))
         step = Step(
-            statement, outcome.status, outcome.method, label, outcome.axioms, point and dict(sorted(point.items())),
+            statement, outcome.status, outcome.method, label, outcome.axioms, point,
             outcome.samples, outcome.notes, (), relation, self._known.context, self._names,
         )  # fmt: skip
         if outcome.status is Status.PROVED:
@@ -309,6 +307,10 @@ def check(*statement: Any, assume: Sequence[Any] = (), by: Any = (), **options: 
     """
     proof = Proof(**options).assume(*(assume if isinstance(assume, list | tuple) else [assume]))
     return proof.chain(*statement, by=by) if len(statement) > 3 else proof.claim(*statement, by=by)
+
+
+def has_z3() -> bool:
+    return find_spec("z3") is not None
 
 
 def _seconds(time_limit: float) -> float:

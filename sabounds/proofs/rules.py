@@ -97,7 +97,7 @@ def product(a: Expression, b: Expression, c: Expression, d: Expression) -> Rule:
 
 
 def induction(k: sp.Symbol, start: Expression = 0) -> Strategy:
-    """Induction on the integer k. Rules and earlier steps that come with it are applied at the running index."""
+    """Induction on the integer k. The other hints are applied at the running index."""
     return Strategy("induction", (k, expression(start)))
 
 

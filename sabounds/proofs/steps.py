@@ -1,5 +1,6 @@
 """The lines of a proof, as the checker left them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -22,6 +23,11 @@ def weakest(statuses: Iterable[Status]) -> Status:
     if present == {Status.CITED, Status.PROVED}:
         return Status.PROVED
     return min(present, key=list(Status).index, default=Status.UNKNOWN)
+
+
+def tally(statuses: Iterable[Status]) -> str:
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[status]} {status}" for status in reversed(Status) if counts[status])
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -104,7 +104,7 @@ def to_term(value: Expression) -> Term:
 
 
 class Reader:
-    """Reads one statement. Subclasses give a meaning to defined symbols and decide the cases of a Piecewise."""
+    """Reads one statement. Subclasses give defined symbols a meaning and settle a Piecewise."""
 
     def __init__(self) -> None:
         self._count = 0

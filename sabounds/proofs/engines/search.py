@@ -44,7 +44,7 @@ _TRIES_PER_SAMPLE = 8
 
 
 class Search:
-    """`recursions` maps a function f to (k, g): it is then the sequence with f(k + 1) = g for k >= 0."""
+    """`recursions` maps a function f to (k, g): then f(k + 1) = g for each k of the declared sign."""
 
     def __init__(
         self,
@@ -139,7 +139,7 @@ class Search:
                     best, least = point, margin
 
     def _margin(self, point: Point) -> float | None:
-        """The claim's relative slack; minus infinity if it certainly fails, None if it cannot be evaluated."""
+        """The claim's relative slack; minus infinity if it certainly fails, None if it has no value."""
         assert self._claim is not None
         evaluate = self._evaluator(point)
         try:
@@ -159,17 +159,20 @@ class Search:
         def lookup(key: Term) -> Value:
             if key in self._solved:
                 return evaluate(self._solved[key])
-            if key.value in self._recursions and t.is_integer(key.args[0]) and key.args[0].value > 0:
+            if key.value in self._recursions and t.is_integer(key.args[0]) and key.args[0].value > first(key):
                 return recur(key)
             if key not in point:
                 point[key] = source[key] if source and key in source else self._draw(key.value)
             return point[key]
 
+        def first(key: Term) -> int:
+            return int(0 not in self._recursions[key.value][0].value.signs)
+
         def recur(key: Term) -> Value:
             index, step = self._recursions[key.value]
             if key.args[0].value > MAX_SERIES_TERMS / 2:
                 raise Undecided
-            for k in range(int(key.args[0].value)):
+            for k in range(first(key), int(key.args[0].value)):
                 if (key.value, k) not in known:
                     known[key.value, k] = evaluate(t.substitute(step, {index: t.number(k)}))
             return known[key.value, int(key.args[0].value) - 1]

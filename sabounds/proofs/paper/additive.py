@@ -4,6 +4,8 @@ Z_k = log E exp(lambda_k M_k). A symbol K_X stands for the logarithm of the cond
 other names are the catalogue's and those of `descent`. The constants need noise: sigma > 0.
 """
 
+# ruff: noqa: SIM300 (capital letters are symbols here, not constants)
+
 from collections.abc import Iterator
 
 import sympy as sp
@@ -27,6 +29,17 @@ K_M, Z_k = names("K_M Z_k")
 # What Condition C.1 gives for z = 1 and for z < 1 alike. The later steps need nothing else of it.
 _CONSEQUENCES = (descent.gamma_tilde < 1, h >= 1, alpha / h**z <= sp.Symbol("alpha0_max"), q > 0)
 
+# What `finite_noise` evaluates: the proof's own definitions, and the right sides of T3, T6 and T13.
+LOCAL = {a: alpha / (k + h) ** z, a_next: alpha / (k + 1 + h) ** z, lam: theta / a}
+LOCAL[r] = a / a_next * (1 - D1 * a / 2)
+DRIFT = (1 - D1 * a + D2 * a**2) * M + a * push + L * a**2 * noise**2 / (mu * l_cs**2)
+ONE_STEP = r * lam * M + D5 * a
+SUPERMARTINGALE = lam * M + D5 * a
+
+
+def _recursion(before: sp.Expr) -> sp.Expr:
+    return r * before + D5 * a
+
 
 def _exponents(page: Page, id: str) -> Iterator[Proof]:
     for op in ("=", "<"):
@@ -41,11 +54,11 @@ def _condition(page: Page) -> None:
     descent.norm_constants(base)
     for positive in (D0, D1, D2, D3, D4, D5, theta, u_star, c1, sp.Symbol("alpha0_max")):
         base.claim(positive > 0)
-    base.claim(base.define(a, alpha / (k + h) ** z) > 0)
-    base.claim(base.define(a_next, at_step(a, k + 1)) > 0)
-    base.claim(base.define(lam, theta / a) > 0)
+    base.claim(base.define(a, LOCAL[a]) > 0)
+    base.claim(base.define(a_next, LOCAL[a_next]) > 0)
+    base.claim(base.define(lam, LOCAL[lam]) > 0)
     base.claim(base.define(lam_next, theta / a_next) > 0)
-    base.define(r, a / a_next * (1 - D1 * a / 2))
+    base.define(r, LOCAL[r])
     for op in ("=", "<"):
         p = page.fork(base, f"z {op} 1").assume((z, op, 1))
         p.assume(*(tight.conditions[name].relation for name in ("alpha", "h")))
@@ -81,8 +94,7 @@ def _drift(page: Page) -> None:
     square = p.chain(
         move**2, "<=", 8 * err**2 + 2 * noise**2, length, "<=", 16 * u_cM2 * M + 2 * noise**2, p["M above"]
     )
-    bound = (1 - D1 * a + D2 * a**2) * M + a * push + L * a**2 * noise**2 / (mu * l_cs**2)
-    p.claim(M_next <= bound, by=[smooth, square, rules.unfold(D2)], label="T3")
+    p.claim(M_next <= DRIFT, by=[smooth, square, rules.unfold(D2)], label="T3")
 
 
 @BOOK.step("T4", "The gradient's dual norm")
@@ -90,7 +102,10 @@ def _gradient(page: Page) -> None:
     p = page.after("T3").assume(dual >= 0)
     # The dual norm is <g, y> for some y of norm 1.
     y_M = sp.Symbol("y_M")
-    facts = [axioms.envelope_gradient(dual, at=size, along=y_M), axioms.envelope_below(y_M, norm=1, l_cM=l_cM)]
+    facts = [
+        axioms.envelope_gradient(dual, at=size, along=y_M),
+        axioms.envelope_below(y_M, norm=1, l_cM=l_cM),
+    ]
     short = p.claim(dual <= size / l_cM, by=facts)
     p.claim(dual**2 <= 2 * u_star**2 * M, by=[short, rules.unfold(u_star, M)], label="T4")
 
@@ -122,7 +137,9 @@ def _mgf(page: Page) -> None:
     known = t * M * (1 - D1 * a + D2 * a**2)
     rest = t * a * push + tau * noise**2 / 2
     pathwise = p.claim(t * M_next <= known + rest, by=["T3", rules.unfold(tau)])
-    mean = p.cite(axioms.expectation(K_M, of=t * M_next, known=known, rest=rest, rest_log_mgf=K_both), by=pathwise)
+    mean = p.cite(
+        axioms.expectation(K_M, of=t * M_next, known=known, rest=rest, rest_log_mgf=K_both), by=pathwise
+    )
     split = axioms.cauchy_schwarz(K_both, doubled=(K_push, K_noise))
     p.claim(K_M <= _mgf_bound(t), by=[mean, split, first, second], label="T5")
 
@@ -144,7 +161,17 @@ def _one_step(page: Page) -> None:
     _stepsizes(page, p)
     limit = sp.Symbol("alpha0_max")
     p.claim(lam_next <= 2 * lam, by=["ratio", rules.unfold(lam, lam_next)], label="doubling")
-    entry = p.chain(a, "<=", limit, p["a_k"], "<=", mu * l_cs**2 / (l_cM2 * L * D1), rules.unfold(limit), "=", D0 / (2 * theta))
+    entry = p.chain(
+        a,
+        "<=",
+        limit,
+        p["a_k"],
+        "<=",
+        mu * l_cs**2 / (l_cM2 * L * D1),
+        rules.unfold(limit),
+        "=",
+        D0 / (2 * theta),
+    )
     p.chain(lam_next, "<=", 2 * lam, p["doubling"], "<=", D0 / a**2, entry, rules.unfold(lam))
     p.claim(a * D2 <= D1 / 4, by=["a_k", rules.unfold(limit)], label="a D2")
 
@@ -156,17 +183,13 @@ def _one_step(page: Page) -> None:
     p.chain(
         K_M, "<=", _mgf_bound(lam_next),
         "<=", lam_next * M * (1 - D1 * a / 2) + D5 * a, bracket, cost,
-        "=", _recursion(lam * M), rules.unfold(r, lam, lam_next),
+        "=", ONE_STEP, rules.unfold(r, lam, lam_next),
         label="T6",
     )  # fmt: skip
 
 
 def _mgf_bound(t: sp.Expr) -> sp.Expr:
     return t * M * (1 - D1 * a + D2 * a**2 + D3 * t * a**2) + D4 * t * a**2
-
-
-def _recursion(before: sp.Expr) -> sp.Expr:
-    return r * before + D5 * a
 
 
 @BOOK.step("T7", "Lemma C.1: the recursion of Z_k")
@@ -179,9 +202,9 @@ def _log_mgf(page: Page) -> None:
     p.claim(a / a_next <= 1 + (D1 / 2 - q) * a, by=["ratio", slow], label="slow decay")
     p.claim(r >= 0, by=["a D1", rules.unfold(r)])
     p.claim(r <= 1 - q * a, by=["slow decay", "a D1", rules.unfold(r)], label="r")
-    p.claim(r <= 1, by="r")
+    p.claim(r <= 1, by="r", label="contracts")
 
-    p = page.fork(p).assume(K_M <= _recursion(lam * M))
+    p = page.fork(p).assume(K_M <= ONE_STEP)
     Z_next, K_r = names("Z_{k+1} Z_r")
     # By the tower property Z_{k+1} is the log-MGF of K_M.
     tower = axioms.expectation(Z_next, of=K_M, known=D5 * a, rest=r * lam * M, rest_log_mgf=K_r)
@@ -229,7 +252,10 @@ def _solved_recursion(page: Page) -> None:
         steady = p.claim(_recursion(D5 / q) <= D5 / q, by="r")
         decay = exp(-D1 * I / 2)
         falls = p.claim(r * decay / a <= at_step(decay, k + 1) / a_next, by=["decay", rules.unfold(r)])
-        kept = p.claim(_recursion(_log_mgf_bound(Z_0)) <= at_step(_log_mgf_bound(Z_0), k + 1), by=[steady, falls, rules.unfold(a_next)])
+        kept = p.claim(
+            _recursion(_log_mgf_bound(Z_0)) <= at_step(_log_mgf_bound(Z_0), k + 1),
+            by=[steady, falls, rules.unfold(a_next)],
+        )
         p.assume((Z(0), "=", Z_0)).assume(Z(k + 1) <= _recursion(Z(k)), for_all=k)
         p.claim(Z(k) <= _log_mgf_bound(Z_0), by=[rules.induction(k), kept, p.claim(r >= 0)])
     p = page.after("T1", "k = 0, where Z_0 = lambda_0 M_0").assume(err <= e0)
@@ -261,7 +287,9 @@ def _fixed_time(page: Page) -> None:
 def _union(page: Page) -> None:
     p = page.after("C.1").assume(K >= 1, k >= K)
     share = delta * K / (k * (k + 1))
-    p.chain(Sum(at_step(share, i), (i, K, k)), "=", delta * (1 - K / (k + 1)), rules.induction(k, K), "<=", delta)
+    p.chain(
+        Sum(at_step(share, i), (i, K, k)), "=", delta * (1 - K / (k + 1)), rules.induction(k, K), "<=", delta
+    )
     cost = c1 * log(1 / delta) + c4 * log((k + 1) / sqrt(K))
     p.claim(c1 * log(1 / share) <= cost, by=[rules.log_monotone(k, k + 1), rules.unfold(c4)])
 
@@ -269,21 +297,30 @@ def _union(page: Page) -> None:
 @BOOK.step("T13", "The bound by Ville's inequality")
 def _ville(page: Page) -> None:
     page.recall("T7", "T10")
-    p = page.after("T7", "the supermartingale").assume(M >= 0, K_M <= _recursion(lam * M))
+    p = page.after("T7", "the supermartingale").assume(M >= 0, K_M <= ONE_STEP)
     elapsed = Sum(at_step(a, i), (i, 0, k - 1))
-    bound = p.claim(K_M <= lam * M + D5 * a)
+    bound = p.chain(K_M, "<=", ONE_STEP, "<=", SUPERMARTINGALE, p["contracts"])
     p.claim(K_M - D5 * at_step(elapsed, k + 1) <= lam * M - D5 * elapsed, by=bound)
 
     maximal = theorem("2.3", "tight")
-    I_kK, G_V, Z_K = names("I_kK G_V Z_K")
-    for p in _exponents(page, "T1"):
-        p.assume(*_CONSEQUENCES, k >= K, K + h > 1, Z_K <= at_step(_log_mgf_bound(_first_log_mgf()), K))
+    I_kK, G_V, Z_K, limit = names("I_kK G_V Z_K alpha0_max")
+    for op, p in zip(("=", "<"), _exponents(page, "T1"), strict=True):
+        p.assume(*_CONSEQUENCES, k >= K)
+        if op == "=":
+            p.claim(h > 1, by=p.claim(limit <= 1 / D1, by=rules.unfold(limit)))
+            slope = [rules.log_floor((k + h) / (k - 1 + h))]
+        else:
+            # An integral would not do: for h = 1 and K = 0 it is improper.
+            slope = [rules.bernoulli_root(-1 / (k + h), 1 - z), rules.cases(k + h, 1)]
         p.define(I_kK, maximal["I_kK"])
         p.define(G_V, maximal["G_V"])
+        step = sp.Subs(at_step(maximal["I_kK"], k + 1), K, k)
+        one = p.claim(a <= step, by=[*slope, rules.unfold(a)])
         elapsed = p.define("A", Sum(at_step(a, i), (i, K, k - 1)))
-        integral = p.claim(elapsed <= I_kK, by=rules.integral())
-        tail = p.cite(axioms.ville(lam * M - D5 * elapsed, log_start=Z_K, delta=delta))
-        exponent = at_step(_log_mgf_bound(_first_log_mgf()), K) + log(1 / delta) + D5 * I_kK
+        integral = p.claim(elapsed <= I_kK, by=[rules.induction(k, K), one])
+        first = p.define(Z_K, at_step(_log_mgf_bound(_first_log_mgf()), K))
+        tail = p.cite(axioms.ville(lam * M - D5 * elapsed, log_start=first, delta=delta))
+        exponent = first + log(1 / delta) + D5 * I_kK
         p.chain(
             err**2, "<=", 2 * u_cM2 * M, p["M above"],
             "<=", 2 * u_cM2 / lam * exponent, p.claim(lam * M <= exponent, by=[tail, integral]),

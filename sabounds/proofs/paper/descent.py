@@ -4,6 +4,8 @@ With x = x_k - x*, g = grad M(x) and the noise w: `err` is |x|, `size` is |x|_M,
 |Fbar(x_k) - x*|, `noise` is |w|, `pull` is <g, Fbar(x_k) - x_k> and `push` is <g, w>.
 """
 
+# ruff: noqa: SIM300 (capital letters are symbols here, not constants)
+
 import sympy as sp
 
 from sabounds.proofs import axioms

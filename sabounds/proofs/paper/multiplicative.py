@@ -5,6 +5,8 @@ V_k is lambda_k M_k on E_k and 0 off it, and Z_k = log E exp(V_k). A symbol K_X 
 the conditional mean of exp(X). The other names are the catalogue's and those of `descent`.
 """
 
+# ruff: noqa: SIM300 (capital letters are symbols here, not constants)
+
 from collections.abc import Iterator
 
 import sympy as sp
@@ -25,6 +27,12 @@ c2, c3, c4, G_0, G_K, ell_kK = names("c2 c3 c4 G_0 G_K ell_kK")
 a_next, T, T_next, lam, lam_next, rho = names("a_{k+1} T_k T_{k+1} lambda_k lambda_{k+1} rho_k")
 V, V_next, K_V, K_push, t, T3, norm_x, i = names("V_k V_{k+1} K_V K_push t T_3 norm_x i")
 B, gain = names("B_k gain")
+
+# What `finite_noise` evaluates: the proof's own definitions, and the right sides of S3, S7 and S11.
+LOCAL = {lam: theta / (a * T), rho: exp(-q / (k + h)), V: lam * M}
+DRIFT = (1 - a * D0) * M + a * push + a**2 * (D2 * M + b * s**2)
+ONE_STEP = rho * V + 2 * a**2 * lam * b * s**2
+SUPERMARTINGALE = V + D3 * a
 
 
 def _assume_noise(proof: Proof) -> None:
@@ -52,7 +60,7 @@ def _condition(page: Page) -> None:
     p.claim(a < Rational(1, 16), by=["a_k", "offset"])
     p.claim(ell >= 0)
     p.define(a_next, at_step(a, k + 1))
-    p.define(rho, exp(-q / (k + h)))
+    p.define(rho, LOCAL[rho])
     p.claim(a_next > 0)
     p.claim(rho > 0)
 
@@ -84,8 +92,10 @@ def _worst_path(page: Page) -> None:
         if op == ">":
             before, after = exp(alpha * D * ell), exp(alpha * D * at_step(ell, k + 1))
             tangent = rules.exp_tangent(alpha * D * (at_step(ell, k + 1) - ell))
-            hints = [p.claim((1 + D * a) * before <= after, by=[gain, tangent])]
-        p.claim((1 + D * a) * B + a * sigma * s <= B_next, by=hints)
+            grown = p.claim((1 + D * a) * before <= after, by=[gain, tangent])
+            shift = sigma * s / D
+            hints = [p.claim((1 + D * a) * before * (e0 + shift) <= after * (e0 + shift), by=grown)]
+        p.claim((1 + D * a) * B + a * sigma * s <= B_next, by=[*hints, rules.unfold(B, B_next)])
         p.claim(at_step(B, 0) >= e0)
 
     p = page.after("A.1", "D > 0, raised to Dbar").assume(D > 0)
@@ -109,8 +119,7 @@ def _drift(page: Page) -> None:
         move**2, "<=", 2 * (2 + sigma) ** 2 * err**2 + 2 * sigma**2 * s**2, length,
         "<=", 4 * (2 + sigma) ** 2 * u_cM2 * M + 2 * sigma**2 * s**2, p["M above"],
     )  # fmt: skip
-    bound = (1 - a * D0) * M + a * push + a**2 * (D2 * M + b * s**2)
-    p.claim(M_next <= bound, by=[smooth, square, rules.unfold(D2, b)], label="S3")
+    p.claim(M_next <= DRIFT, by=[smooth, square, rules.unfold(D2, b)], label="S3")
 
 
 @BOOK.step("S4", "The noise's conditional MGF on E_k")
@@ -136,7 +145,7 @@ def _small_steps(page: Page) -> None:
     p = page.after("S4").assume(T_next >= T)
     p.claim(T > 0)
     p.claim(T_next > 0)
-    p.define(lam, theta / (a * T))
+    p.define(lam, LOCAL[lam])
     p.define(lam_next, theta / (a_next * T_next))
     p.claim(lam > 0)
     p.claim(lam_next > 0)
@@ -174,19 +183,21 @@ def _contraction(page: Page) -> None:
 @BOOK.step("S7", "Proposition A.1: the one-step MGF bound")
 def _one_step(page: Page) -> None:
     p = page.after("S6", "on E_k").assume((t, "=", a * lam_next), V_next <= lam_next * M_next)
-    p.define(V, lam * M)
+    p.define(V, LOCAL[V])
     known = lam_next * ((1 - a * D0) * M + a**2 * (D2 * M + b * s**2))
     pathwise = p.chain(V_next, "<=", lam_next * M_next, "<=", known + t * push, p["S3"])
-    mean = p.cite(axioms.expectation(K_V, of=V_next, known=known, rest=t * push, rest_log_mgf=K_push), by=pathwise)
+    mean = p.cite(
+        axioms.expectation(K_V, of=V_next, known=known, rest=t * push, rest_log_mgf=K_push), by=pathwise
+    )
     p.claim(V >= 0)
     p.chain(
         K_V, "<=", known + t**2 * D1 * (s**2 + T) * M, mean, p["S4"],
         "=", T3 * V + a**2 * lam_next * b * s**2, rules.unfold(T3, V, sp.Symbol("beta_k")),
-        "<=", rho * V + 2 * a**2 * lam * b * s**2, p["S6"], p["doubling"],
+        "<=", ONE_STEP, p["S6"], p["doubling"],
         label="S7",
     )  # fmt: skip
     off = page.after("A.1", "off E_k, where V_k = V_{k+1} = 0").assume(T >= e0**2)
-    off.claim(0, "<=", 2 * a**2 * theta / (a * T) * b * s**2)
+    off.claim(0, "<=", 2 * a**2 * LOCAL[lam] * b * s**2)
 
 
 def _recursion(before: sp.Expr) -> sp.Expr:
@@ -201,11 +212,15 @@ def _log_mgf(page: Page) -> None:
     pathwise = p.claim(K_V <= _recursion(V), by=["S7", cost])
     # By the tower property Z_{k+1} is the log-MGF of K_V.
     tower = axioms.expectation(Z_next, of=K_V, known=_recursion(0), rest=rho * V, rest_log_mgf=K_rho)
-    p.claim(Z_next <= _recursion(Z), by=[p.cite(tower, by=pathwise), axioms.jensen(K_rho, factor=rho, log_mgf=Z)])
+    p.claim(
+        Z_next <= _recursion(Z), by=[p.cite(tower, by=pathwise), axioms.jensen(K_rho, factor=rho, log_mgf=Z)]
+    )
 
     start = page.fork(p, "k = 0, where Z_0 = V_0").assume((k, "=", 0), err <= e0)
     small = start.claim(M <= T / (2 * l_cM2), by="M below")
-    start.chain(V, "<=", theta / (2 * a * l_cM2), small, rules.unfold(V, lam), "<=", c2, rules.unfold(theta, c2, a))
+    start.chain(
+        V, "<=", theta / (2 * a * l_cM2), small, rules.unfold(V, lam), "<=", c2, rules.unfold(theta, c2, a)
+    )
 
 
 @BOOK.step("S9", "The product of the rho_j, and a sum of powers")
@@ -213,9 +228,9 @@ def _product_and_sum(page: Page) -> None:
     p = page.after("A.1")
     shrink = ((k + h) / (k + 1 + h)) ** q
     exponent = q * log((k + h) / (k + 1 + h))
+    tangent = p.claim(-q / (k + h) <= exponent, by=rules.log_tangent((k + 1 + h) / (k + h)))
     one = p.chain(
-        rho, "<=", exp(exponent), p.claim(-q / (k + h) <= exponent, by=rules.log_tangent((k + 1 + h) / (k + h))),
-        rules.unfold(rho),
+        rho, "<=", exp(exponent), tangent, rules.unfold(rho),
         "=", shrink,
         label="rho",
     )  # fmt: skip
@@ -265,7 +280,7 @@ def _supermartingale(page: Page) -> None:
         "<=", D3 * a, rules.unfold(theta, D3),
     )  # fmt: skip
     elapsed = Sum(at_step(a, i), (i, 0, k - 1))
-    bound = p.claim(K_V <= V + D3 * a, by=["S7", cost])
+    bound = p.claim(K_V <= SUPERMARTINGALE, by=["S7", cost])
     p.claim(K_V - D3 * at_step(elapsed, k + 1) <= V - D3 * elapsed, by=bound)
 
 
@@ -276,12 +291,12 @@ def _ville(page: Page) -> None:
     n, Z_K = names("n Z_K")
     p.assume(k >= K, n >= 1, T > 0, Z_K <= at_step(_log_mgf_bound(), K))
     descent.sandwich(p)
-    p.define(V, theta / (a * T) * M)
+    p.define(V, LOCAL[lam] * M)
     elapsed = p.define("A", Sum(at_step(a, i), (i, K, k - 1)))
     integral = p.claim(elapsed <= alpha * ell_kK, by=rules.integral())
     tail = p.cite(axioms.ville(V - D3 * elapsed, log_start=Z_K, delta=delta / n))
     G = p.define("G", G_K + log(n / m))
-    start = p.claim(Z_K <= c2 * (h / (K + h)) ** q + c3)
+    start = p.chain(Z_K, "<=", at_step(_log_mgf_bound(), K), "<=", c2 * (h / (K + h)) ** q + c3)
     exponent = p.claim(V <= G, by=[tail, integral, start, rules.unfold(G, G_K, c4)])
     p.chain(err**2, "<=", X * a * T * V, p["M above"], rules.unfold(X, V), "<=", X * a * T * G, exponent)
 
@@ -319,7 +334,9 @@ def _stages(page: Page) -> None:
         ratio = p.define("r", (k + h) / (k - 1 + h))
         p.claim(ratio > 1)
         rise = p.claim(ratio ** (alpha * Dbar) >= 1)
-        faster = p.claim(B_next >= ratio ** (alpha * Dbar) * B, by=[rise, rules.unfold(B, B_next, ratio, ell)])
+        faster = p.claim(
+            B_next >= ratio ** (alpha * Dbar) * B, by=[rise, rules.unfold(B, B_next, ratio, ell)]
+        )
         p.claim(B_next > 0, by=faster)
         square = p.chain(
             B**2 * ratio**j, "<=", B**2 * ratio ** (m - 1), rules.exponent_monotone(ratio, j, m - 1),
@@ -335,7 +352,9 @@ def _stages(page: Page) -> None:
             "=", gain_next, rules.unfold(gain_next, G_next, a_next),
         )  # fmt: skip
         p.claim(gain_next > 0, by=slower)
-        powered = p.claim((gain / ratio) ** j <= gain_next**j, by=[slower, rules.power_monotone(gain / ratio, gain_next, j)])
+        powered = p.claim(
+            (gain / ratio) ** j <= gain_next**j, by=[slower, rules.power_monotone(gain / ratio, gain_next, j)]
+        )
         p.claim(B**2 * gain**j <= B_next**2 * gain_next**j, by=[square, powered])
 
         start = page.fork(p, "D > 0 and k = 0").assume((k, "=", 0))
@@ -375,7 +394,9 @@ def _closed_forms(page: Page) -> None:
             )  # fmt: skip
         else:
             factor = c1_prime * sp.Max(1, ell**2) if op == "=" else c1_neg
-            square = p.claim(X * B**2 <= factor * e0**2, by=rules.unfold(B, c1_prime if op == "=" else c1_neg, D4, Dbar))
+            square = p.claim(
+                X * B**2 <= factor * e0**2, by=rules.unfold(B, c1_prime if op == "=" else c1_neg, D4, Dbar)
+            )
             p.claim(last * (2 * (h - 1) / alpha) ** (m - 1) <= closed, by=[square, "one stage"])
 
     p = page.after("A.1", "Theorem 2.1'").assume(D > 0, t >= 0)

@@ -1,8 +1,9 @@
-"""Runs the numbered steps of a section in order. A step may go on from the proof of an earlier one."""
+"""Checks the numbered steps of a section. A step may go on from the proof of an earlier one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -14,7 +15,7 @@ from sabounds.proofs.task import Status
 from sabounds.theory.theorem import Theorem
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class Argument:
     """One numbered step of the paper: a proof for each of its cases.
 
@@ -33,8 +34,14 @@ class Argument:
 
     @property
     def status(self) -> Status:
-        own = Status.UNKNOWN if self.obstacle else weakest(line.status for line in self.lines)
-        return weakest([own, *(other.status for other in self.recalled if not other.status.established)])
+        statuses = [line.status for line in self.lines]
+        if self.obstacle or not all(other.status.established for other in self.recalled):
+            statuses.append(Status.UNKNOWN)
+        return weakest(statuses)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.title} ({self.obstacle})" if self.obstacle else self.title
 
     @property
     def axioms(self) -> tuple[str, ...]:
@@ -53,7 +60,7 @@ class Argument:
         }
 
     def _heading(self) -> str:
-        return f"{self.id}. {self.title}: {self.status}" + (f" ({self.obstacle})" if self.obstacle else "")
+        return f"{self.id}. {self.summary}: {self.status}"
 
     def __repr__(self) -> str:
         return "\n\n".join([self._heading(), *map(repr, self.proofs)])
@@ -66,7 +73,9 @@ class Argument:
 class Page:
     """What the author of one numbered step works with."""
 
-    def __init__(self, argument: Argument, earlier: dict[str, Argument], options: dict[str, Any]) -> None:
+    def __init__(
+        self, argument: Argument, earlier: Callable[[str], Argument], options: dict[str, Any]
+    ) -> None:
         self._argument, self._earlier, self._options = argument, earlier, options
 
     def start(self, theorem: Theorem | None = None, title: str = "", **details: Any) -> Proof:
@@ -75,43 +84,46 @@ class Page:
 
     def after(self, id: str, title: str = "", case: int = 0) -> Proof:
         """A proof that knows what one case of an earlier step does."""
-        proofs = self._earlier[id].proofs
-        if self._earlier[id].obstacle:
+        earlier = self._earlier(id)
+        if earlier.obstacle:
             raise SaboundsError(f"it needs {id}")
-        return self.fork(proofs[case], title)
+        return self.fork(earlier.proofs[case], title)
 
     def fork(self, proof: Proof, title: str = "") -> Proof:
         self._argument.proofs.append(proof.branch(title or self._argument.id))
         return self._argument.proofs[-1]
 
     def recall(self, *ids: str) -> None:
-        """Say that this step assumes the conclusions of others, and so is no stronger than they are."""
-        self._argument.recalled += [self._earlier[id] for id in ids]
+        """Say that this step assumes the conclusions of others, and so is unknown unless they stand."""
+        self._argument.recalled += [
+            step for step in map(self._earlier, ids) if step not in self._argument.recalled
+        ]
 
 
-class _Entry(NamedTuple):
-    id: str
-    title: str
-    write: Callable[[Page], None]
+_Writer: TypeAlias = Callable[[Page], None]
 
 
 class Workbook:
     def __init__(self) -> None:
-        self.entries: list[_Entry] = []
+        self.entries: dict[str, tuple[str, _Writer]] = {}
 
-    def step(self, id: str, title: str) -> Callable[[Callable[[Page], None]], None]:
-        return lambda write: self.entries.append(_Entry(id, title, write))
+    def step(self, id: str, title: str) -> Callable[[_Writer], None]:
+        return lambda write: self.entries.update({id: (title, write)})
 
-    def run(self, **options: Any) -> Iterator[Argument]:
-        """The options are those of `Proof`."""
-        done: dict[str, Argument] = {}
-        for id, title, write in self.entries:
-            argument = done[id] = Argument(id, title)
+    def run(self, ids: Iterable[str] | None = None, **options: Any) -> Iterator[Argument]:
+        """Check these steps, or all, and the ones that they need. The options are those of `Proof`."""
+
+        @cache
+        def checked(id: str) -> Argument:
+            title, write = self.entries[id]
+            argument = Argument(id, title)
             try:
-                write(Page(argument, done, options))
+                write(Page(argument, checked, options))
             except SaboundsError as error:
                 argument.obstacle = str(error)
-            yield argument
+            return argument
+
+        return map(checked, self.entries if ids is None else ids)
 
 
 def at_step(expression: sp.Expr, step: sp.Expr | int) -> sp.Expr:
