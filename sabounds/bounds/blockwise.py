@@ -73,7 +73,7 @@ class BlockMethod(Method[Assumptions]):
 
     @abstractmethod
     def march(self, run: Run, delta: Fraction, final_delta: Fraction, *, rigorous: bool) -> March:
-        """A march whose envelope may fail with probability `delta`, and its last radius with `final_delta`."""
+        """Its envelope may fail with probability `delta`, and its last radius with `final_delta`."""
 
     @property
     def first_radius(self) -> Fraction:

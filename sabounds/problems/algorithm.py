@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from sabounds.model.chain import GeometricMixing
 from sabounds.model.errors import InputError
@@ -153,8 +153,9 @@ def read_least_share(name: str, value: object, most: Fraction, formula: str) -> 
 
 
 def read_reward_range(value: object) -> tuple[Fraction, Fraction]:
+    ends: Any = () if isinstance(value, str) else value
     try:
-        lowest, highest = () if isinstance(value, str) else value  # type: ignore[misc]
+        lowest, highest = ends
     except (TypeError, ValueError):
         raise InputError("reward_range must be two numbers, [lowest, highest]") from None
     low = real("the lowest reward of reward_range", lowest)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 
 from sabounds.model.chain import MAX_FACTOR_WORK
 from sabounds.model.chain import _factor_work as factor_work
@@ -110,6 +109,8 @@ def _evaluate(mdp: MDP, weights: Floats, factor: float, guess: Floats) -> tuple[
     if states <= _DENSE_STATES:
         matrix = chain.toarray() if sparse.issparse(chain) else chain
         return np.linalg.solve(np.eye(states) - factor * matrix, rewards), states**3 / 30 + 1e5
+    from scipy.sparse import linalg
+
     products = 0
 
     def apply(values: Any) -> Floats:

@@ -130,7 +130,7 @@ class FeatureSA(LinearSA):
 
 def read_features(value: object) -> Floats:
     """The matrix with one row per sample or state. A flat list is a single feature."""
-    shape = getattr(value, "shape", ())
+    shape: tuple[int, ...] = getattr(value, "shape", ())
     if len(shape) == 2:
         _limit_columns(shape[1])
     given = finite_array("features", value)
@@ -145,7 +145,7 @@ def require_independent(features: Floats, remedy: str, columns: Sequence[str] | 
     """Raise ConditionError naming the first column that the earlier ones span."""
     lengths = np.linalg.norm(features, axis=0)
     heights = np.zeros(len(lengths))
-    diagonal = np.linalg.qr(features / np.where(lengths > 0, lengths, 1), mode="r").diagonal()
+    diagonal = np.diagonal(np.linalg.qr(features / np.where(lengths > 0, lengths, 1), mode="r"))
     heights[: diagonal.size] = abs(diagonal)
     if heights.min() < _DEPENDENT:
         column = int((heights < _DEPENDENT).argmax())

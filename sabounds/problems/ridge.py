@@ -131,6 +131,6 @@ class Ridge(FeatureSA):
     def protocol(self) -> str:
         return (
             "x += rate(k) (phi (target - phi'x) - penalty x), where k = 0, 1, ... counts all updates; one "
-            f"row per step, drawn uniformly and independently, with replacement; {self.describe_start()}; the "
-            "answer is about the last iterate; shuffled epochs, minibatches and momentum are not covered"
+            f"row per step, drawn uniformly and independently, with replacement; {self.describe_start()}; "
+            "the answer is about the last iterate; shuffled epochs, minibatches and momentum are not covered"
         )

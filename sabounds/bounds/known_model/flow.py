@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +30,7 @@ def power_sums(stepsize: Stepsize, cuts: Sequence[int], scale: float, orders: in
     begin, count = later[:-1, None].astype(float) + h, np.diff(later).astype(float)[:, None]
     span, p = np.log1p(count / begin), z * powers
 
-    def change(exponent: Floats) -> Floats:
+    def change(exponent: Any) -> Floats:
         return np.expm1(exponent * span)
 
     # Euler-Maclaurin, with every difference between the two ends taken by expm1.
@@ -38,7 +40,7 @@ def power_sums(stepsize: Stepsize, cuts: Sequence[int], scale: float, orders: in
     sums *= (alpha / begin**z) ** powers
     if cuts[0] < head:
         terms = (alpha / (np.arange(head) + h) ** z)[:, None] ** powers
-        for block, (first, last) in enumerate(zip(cuts, cuts[1:], strict=False)):
+        for block, (first, last) in enumerate(pairwise(cuts)):
             sums[block] += terms[min(first, head) : min(last, head)].sum(axis=0)
     return sums
 

@@ -28,6 +28,7 @@ Model = TypeVar("Model", TableModel, LinearModel)
 MAX_STEPS = 10**40
 _MARGIN = 1e-6
 _LEVELS = 4
+_LARGE = 4000
 
 _responses: WeakKeyDictionary[Any, dict[float, Response]] = WeakKeyDictionary()
 
@@ -38,22 +39,20 @@ class _KnownModel(BlockMethod[Model]):
 
     @property
     def effort(self) -> Effort:
-        return Effort(evaluations=44, resolution=1e-3, most_digits=30)
+        is_large = math.prod(self.view.assumptions.flow.packing.shape) > _LARGE
+        return Effort(evaluations=24 if is_large else 50, resolution=1e-3, most_digits=30)
 
     @property
     def final_share(self) -> Fraction:
         return Fraction(9, 10)
 
-    def spacing(self, stepsize: Stepsize, steps: int) -> tuple[int, float]:
-        offset = self.offset(stepsize, Fraction(self.view.assumptions.flow.size))
-        return offset, max(0.12, (math.log(steps + offset) - math.log(offset)) / 60)
-
     def cuts(self, stepsize: Stepsize, steps: int) -> list[int]:
-        offset, widest = self.spacing(stepsize, steps)
+        offset = self.offset(stepsize, Fraction(self.view.assumptions.flow.size))
+        widest = max(0.12, (math.log(steps + offset) - math.log(offset)) / 60)
         return geometric_cuts(0, steps, offset, first=0.25, last=0.025, growth=0.12, widest=widest)
 
     def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
-        search = Search(self, promise, self.spacing)
+        search = Search(self, promise)
         return [search.for_accuracy(accuracy) if accuracy else search.for_steps(steps or 0)]
 
     def later_width(self, width: float) -> float:
@@ -62,7 +61,7 @@ class _KnownModel(BlockMethod[Model]):
     def _response(self, run: Run, sources: Any) -> Response:
         """That of the least level above the first rate, among a few that are worth keeping."""
         stepsize, model = run.stepsize, self.view.assumptions
-        if max(run.steps, stepsize.h, 1 / stepsize.h, 1 / stepsize.alpha) > MAX_STEPS:
+        if run.steps > MAX_STEPS or max(stepsize.h, 1 / stepsize.h, 1 / stepsize.alpha) > MAX_STEPS:
             raise UnreachableError(f"{self.source} are computed for at most 1e40 steps")
         levels = [float(self.pull.largest_rate) / 4**index for index in range(_LEVELS)]
         level = min(level for level in levels if level == levels[0] or level >= stepsize(0))

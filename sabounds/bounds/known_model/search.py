@@ -1,7 +1,7 @@
 """A stepsize for Theorem B in few marches, since each is costly. Nothing here is part of a proof."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -24,7 +24,10 @@ _FIRST_BEND = 0.6
 _FLAT_BEND = 0.06
 _RUNG = 1.4
 _RUNGS = 40
-_SIMPLICES = (((-0.5, -0.25), (-0.5, 0.12)), ((0.3, 0.15), (0.15, -0.08)))
+_LONGEST = 92
+_MISS = 2.5
+_GUESSES = 6
+_SIMPLICES = (((-0.5, -0.25), (-0.5, 0.12)), ((0.5, 0.3), (0.2, -0.08)))
 _TOLERANCES = {"xatol": 0.05, "fatol": 2e-3}
 _ENVELOPE_RATIO = 8
 """A fixed-time radius is not looked at while the envelope is this many times the accuracy."""
@@ -36,8 +39,6 @@ class Search:
 
     method: BlockMethod[Any]
     promise: Promise
-    spacing: Callable[[Stepsize, int], tuple[int, float]]
-    """For a run: the offset, and the width of its blocks in log(k + offset)."""
     _fewest: float = math.inf
     """The log of the fewest steps seen."""
 
@@ -107,29 +108,39 @@ class Search:
         return stepsize, seen[stepsize]
 
     def _log_steps(self, rate: Stepsize, target: Fraction) -> float:
-        """Where one march first meets the target. Past twice the fewest so far, it is extrapolated."""
+        """Where one march first meets the target; for a near miss, a smooth stand-in."""
+        stepsize, log_guess = self.method.view.inner_stepsize(rate), self._fewest
+        if log_guess == math.inf:
+            log_guess = 2 - math.log(stepsize(0)) - natural_log(self.method.pull.forgetting)
+        for _ in range(_GUESSES):
+            log_guess = min(log_guess, _LONGEST)
+            met, log_steps = self._first_meeting(stepsize, math.ceil(math.exp(log_guess)), target)
+            if met:
+                self._fewest = min(self._fewest, log_steps)
+            # Far from the guess the blocks are wide, which would make this stepsize look worse.
+            if log_steps > self._fewest or (met and abs(log_steps - log_guess) < 0.3):
+                break
+            log_guess = log_steps if met else max(log_steps, log_guess + 1)
+        return log_steps
+
+    def _first_meeting(self, stepsize: Stepsize, guess: int, target: Fraction) -> tuple[bool, float]:
+        last, before, nearest, goal = 0, math.inf, math.inf, natural_log(target)
+        for cut, radius in self._radii(stepsize, guess, target):
+            if (excess := math.log(radius + 1e-300) - goal) <= 0:
+                return True, math.log(cut - (cut - last) * excess / (excess - before))
+            last, before = cut, excess
+            nearest = min(nearest, math.log(max(cut, guess)) + _MISS * excess)
+        return False, nearest
+
+    def _radii(self, stepsize: Stepsize, guess: int, target: Fraction) -> Iterator[tuple[int, float]]:
+        """The radius at cuts that are closest around the guess, and end at twice the guess."""
         method, delta, anytime = self.method, self.promise.delta, self.promise.anytime
         assert delta is not None
-        stepsize, goal = method.view.inner_stepsize(rate), natural_log(target)
-        log_end = self._fewest + 0.7
-        if log_end == math.inf:
-            log_end = 3 - math.log(stepsize(0)) - natural_log(method.pull.forgetting)
-        while True:
-            steps = math.ceil(math.exp(min(log_end, 92)))
-            offset, width = self.spacing(stepsize, steps)
-            cuts = geometric_cuts(0, steps, offset, first=width, last=width, widest=width)
-            final = 0 * delta if anytime else delta * method.final_share
-            march = method.march(Run(stepsize, steps, self.promise), delta - final, final, rigorous=False)
-            before = math.inf
-            for index, radius in enumerate(march.cross(cuts, [len(cuts) * (1 + anytime)] * (len(cuts) - 1))):
-                if not anytime and (radius < _ENVELOPE_RATIO * target or cuts[index + 1] == steps):
-                    radius = march.final_radius()
-                excess = math.log(radius + 1e-300) - goal
-                if excess <= 0:
-                    found = cuts[index + 1] - (cuts[index + 1] - cuts[index]) * excess / (excess - before)
-                    self._fewest = min(self._fewest, math.log(found))
-                    return math.log(found)
-                before = excess
-            if self._fewest < math.inf or log_end > 92:
-                return math.log(steps) + before
-            log_end += 2 * before + 1
+        offset = method.offset(stepsize, method.pull.speed)
+        cuts = method.cuts(stepsize, guess) + geometric_cuts(guess, 2 * guess, offset, last=1, growth=0.3)[1:]
+        final = 0 * delta if anytime else delta * method.final_share
+        march = method.march(Run(stepsize, guess, self.promise), delta - final, final, rigorous=False)
+        radii = march.cross(cuts, [len(cuts) * (1 + anytime)] * (len(cuts) - 1))
+        for cut, radius in zip(cuts[1:], radii, strict=True):
+            is_close = not anytime and radius < _ENVELOPE_RATIO * target
+            yield cut, march.final_radius() if is_close else radius

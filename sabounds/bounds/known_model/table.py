@@ -87,7 +87,7 @@ class TableModel:
     @cached_property
     def flow(self) -> Flow:
         matrix = self.speeds[:, None] * (self.mean_target - np.eye(self.size))
-        read = self.mean_target.any(axis=0) | self.euclidean
+        read = np.asarray(self.mean_target.any(axis=0)) | self.euclidean
         read[0 if self.maximum is None else self.maximum.optimal] = True
         size = float(max(abs(matrix).sum(axis=1).max(), self.speeds.max()))
         return Flow(matrix, size, Packing(self.size, np.flatnonzero(read)))

@@ -107,7 +107,7 @@ class ScalarMarch:
         if c.cap is not None:
             self._u = arithmetic.minimum(self._u, c.cap + base + w)
         if self._usual_level is not None:
-            self._track_usual(root_v, root_ve, largest_jump, q)
+            self._track_usual(self._usual_level, root_v, root_ve, largest_jump, q)
         self._v, self._ve = (
             self._relaxed(self._v, t, p * p),
             self._relaxed(self._ve, root_te * root_te, p * p),
@@ -139,9 +139,9 @@ class ScalarMarch:
         shrink = -c.gap * arithmetic.expm1(-moved)
         return arithmetic.exp(-count * moved), arithmetic.exp(-count * shrink * (1 + shrink / 2))
 
-    def _track_usual(self, root_v: Number, root_ve: Number, jump: Number, q: Number) -> None:
+    def _track_usual(self, level: Number, root_v: Number, root_ve: Number, jump: Number, q: Number) -> None:
         """The same comparison at thresholds that are sometimes passed, and the mean of what passes them."""
-        arithmetic, c, level = self._arithmetic, self._c, self._usual_level
+        arithmetic, c = self._arithmetic, self._c
         wide = arithmetic.sqrt(2 * level)
         kappa, w = wide * root_v, wide * root_ve + level * jump / 3
         excess = (jump / 3 + (c.noise * root_v + root_ve) / wide) * self._inverse_e

@@ -15,6 +15,7 @@ from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import BALL, FLOAT, natural_log
 from sabounds.numeric.step_sums import geometric_cuts
+from sabounds.numeric.text import rounded
 
 Kind = TypeVar("Kind", MeanFieldConstants, VisitConstants)
 
@@ -28,8 +29,15 @@ class _ModelFree(BlockMethod[Kind]):
         return Effort(evaluations=100, resolution=1e-4)
 
     def proposals(self, promise: Promise, accuracy: Fraction | None, steps: int | None) -> Sequence[Proposal]:
-        starts = Starts(self, promise)
-        return starts.around(starts.for_accuracy(accuracy) if accuracy else starts.for_steps(steps or 0))
+        constants, starts = self.view.assumptions, Starts(self, promise)
+        may_be_constant = not promise.anytime or promise.horizon is not None
+        target = self.view.inner_radius(accuracy) if accuracy else constants.initial_error / 10**6
+        if may_be_constant and constants.noise_slope == 0 and 100 * constants.accumulated_noise < target:
+            # Targets without noise need no averaging.
+            fullest = Stepsize(alpha=rounded(self.pull.largest_rate * self.view.rate_scale, 3, "down"), z=0)
+            return [Proposal(fullest, steps or math.ceil(1 / self.pull.forgetting), tuned=True)]
+        harmonic = starts.for_accuracy(accuracy) if accuracy else starts.for_steps(steps or 0)
+        return starts.around(harmonic) if may_be_constant else [harmonic]
 
     def cuts(self, stepsize: Stepsize, steps: int) -> list[int]:
         offset = self.offset(stepsize, self.pull.forgetting * 10)

@@ -25,9 +25,7 @@ class Starts:
 
     def around(self, harmonic: Proposal) -> list[Proposal]:
         """With constant rates where forgetting the start takes most of the steps."""
-        if harmonic.steps > 10 * harmonic.stepsize.h or (
-            self.promise.anytime and self.promise.horizon is None
-        ):
+        if harmonic.steps > 10 * harmonic.stepsize.h:
             return [harmonic]
         middle = harmonic.stepsize.alpha / (harmonic.stepsize.h + Fraction(harmonic.steps, 3))
         return [harmonic, Proposal(Stepsize(alpha=rounded(middle, 3, "down"), z=0), harmonic.steps)]

@@ -5,6 +5,7 @@ from typing import Any
 
 from sabounds.model.view import View
 from sabounds.problems.base import Problem
+from sabounds.problems.derived import Derived
 
 
 def views(problem: Problem) -> Iterator[View[Any]]:
@@ -14,7 +15,7 @@ def views(problem: Problem) -> Iterator[View[Any]]:
     from sabounds.problems.linear_sa import LinearSA
     from sabounds.problems.off_policy import OffPolicyTD
     from sabounds.problems.q_learning import KnownQLearning, ModelFreeQLearning
-    from sabounds.problems.sharp_constants import classes, linear, tables
+    from sabounds.problems.sharp_constants import classes, tables
     from sabounds.problems.td import KnownTD, ModelFreeTD
 
     if isinstance(problem, ModelFreeQLearning):
@@ -28,4 +29,24 @@ def views(problem: Problem) -> Iterator[View[Any]]:
     elif isinstance(problem, KnownTD) and problem.tabular:
         yield from tables.tabular_td(problem)
     elif isinstance(problem, LinearSA):
+        from sabounds.problems.sharp_constants import linear
+
         yield from linear.views(problem)
+
+
+def constants(problem: Problem) -> Iterator[Derived]:
+    """Theorem A's constants, for `inspect`."""
+    from sabounds.bounds.model_free.constants import ORIGINS, MeanFieldConstants
+    from sabounds.problems.views import derive
+
+    for view in derive(problem, ["sharp_constants"]).views:
+        if isinstance(view.assumptions, MeanFieldConstants):
+            for name, origin in ORIGINS.items():
+                if (value := getattr(view.assumptions, name)) is not None:
+                    yield Derived(f"A.{name}", value, origin)
+            if view.rate_scale != 1:
+                yield Derived("A.rate_scale", view.rate_scale, "your learning rate over Theorem A's")
+            if view.error_scale != 1:
+                yield Derived(
+                    "A.error_scale", view.error_scale, "your error is at most this times Theorem A's"
+                )

@@ -62,7 +62,10 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
     error = float(problem.solution_error) * float(np.linalg.norm(frame.into, 2)) * (1 + frame.margin)
     start = frame.into @ (problem.start - problem.limit)
     unit = _power_of_two(max(abs(start).max(), abs(frame.into @ problem.limit).max(), error * 1e12))
-    noise = (_feature_noise if isinstance(problem, FeatureSA) else _matrix_noise)(problem, frame, unit)  # type: ignore[operator]
+    if isinstance(problem, FeatureSA):
+        noise = _feature_noise(problem, frame, unit)
+    else:
+        noise = _matrix_noise(problem, frame, unit)
     start, error, margin = start / unit, error / unit, frame.margin
     units: dict[str, Any] = {"rate_scale": Fraction(frame.rate_scale), "error_scale": Fraction(unit)}
     offset = noise.offset + noise.slope * error
@@ -86,7 +89,7 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
     root = math.sqrt(noise.constant.trace()) + noise.root_slope * error
     constants = euclidean_constants(
         forgetting=below(frame.forgetting, margin),
-        size=above(np.linalg.norm(frame.matrix, 2), margin),
+        size=above(float(np.linalg.norm(frame.matrix, 2)), margin),
         curvature=above(frame.curvature, margin),
         root=(above(root, margin), above(noise.root_slope, margin)),
         jump=(above(offset, margin), above(noise.slope, margin)),
@@ -131,7 +134,7 @@ def _frame(problem: LinearSA) -> _Frame:
 
 def _ill_conditioned() -> ConditionError:
     return ConditionError(
-        "the mean matrix is too ill-conditioned for double precision: rescale the coordinates to similar sizes"
+        "the mean matrix is too ill-conditioned for double precision: scale the coordinates to similar sizes"
     )
 
 

@@ -10,7 +10,7 @@ from sabounds.problems.arrays import Floats
 
 @dataclass(frozen=True)
 class Residuals:
-    """Per pair: the root mean square and the largest size of a TD error, and the likeliest outcome's chance."""
+    """Per pair: a TD error's root mean square and largest size, and the likeliest outcome's chance."""
 
     root: Floats
     largest: Floats

@@ -15,7 +15,7 @@ SHARP: frozenset[Family] = frozenset({"sharp"})
 
 @dataclass(frozen=True, kw_only=True)
 class Targets:
-    """An updated entry moves towards its solution, plus a residual of mean zero, plus a function of the error.
+    """An updated entry moves towards its solution, plus a centred residual, plus a function of the error.
 
     The residual has standard deviation `noise` and size `jump`. Relative to the sup norm of the error, the
     function has mean `contraction`, root mean square `root_gain`, size `gain`, and standard deviation
@@ -57,7 +57,7 @@ class Targets:
         )
         yield View(VisitConstants(**shared, **centred), SHARP, **units)
 
-    def _growth(self, noise_slope: Fraction, jump_slope: Fraction) -> dict[str, Fraction]:
+    def _growth(self, noise_slope: Fraction, jump_slope: Fraction) -> dict[str, Any]:
         if self.span is not None and self.jump >= self.span:
             return {"noise_slope": noise_slope, "jump": self.span, "jump_slope": Fraction(0)}
         return {"noise_slope": noise_slope, "jump": self.jump, "jump_slope": jump_slope}
