@@ -31,6 +31,8 @@ class Justification:
                 result._add_step(known, hint)
             elif isinstance(hint, Rule):
                 result.lemmas.append(instance(known, hint))
+            elif callable(hint):
+                raise InputError("a rule must be called, as in rules.integral() or rules.exp_tangent(x)")
             else:
                 raise InputError(f"a hint is an earlier step, a rule or an axiom, not {type(hint).__name__}")
         return result

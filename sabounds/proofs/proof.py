@@ -1,7 +1,7 @@
 """A proof: assumptions, definitions and steps, each step checked as it is written."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -154,7 +154,7 @@ class Proof:
         self, first: Expression, *rest: Any, by: Any = (), label: str = "", time_limit: float | None = None
     ) -> Step:
         """Check `chain(a, "<=", b, "=", c, ...)` link by link. A link's hints follow its right side."""
-        parsed = list(_links(expression(first), rest))
+        parsed = list(_links(expression(first), rest, self._labelled))
         overall = Comparison(
             parsed[0][0].left, _overall([link.op for link, _ in parsed]), parsed[-1][0].right
         )
@@ -331,8 +331,10 @@ def _comparisons(statements: Iterable[Any]) -> Iterator[Comparison]:
             yield comparison(statement)
 
 
-def _links(left: sp.Expr, rest: Sequence[Any]) -> Iterator[tuple[Comparison, Sequence[Any]]]:
-    starts = [place for place, item in enumerate(rest) if isinstance(item, str)]
+def _links(
+    left: sp.Expr, rest: Sequence[Any], labels: Container[str]
+) -> Iterator[tuple[Comparison, Sequence[Any]]]:
+    starts = [place for place, item in enumerate(rest) if isinstance(item, str) and item not in labels]
     if starts[:1] != [0]:
         raise InputError('a chain alternates sides and signs, as in chain(a, "<=", b, "=", c)')
     for start, end in zip(starts, [*starts[1:], len(rest)], strict=True):

@@ -96,8 +96,13 @@ def product(a: Expression, b: Expression, c: Expression, d: Expression) -> Rule:
     return rule("a product of bounds", {_a: a, _b: b, _c: c, _d: d}, (_a * _c, "<=", _b * _d), given)
 
 
-def induction(k: sp.Symbol, start: Expression = 0) -> Strategy:
-    """Induction on the integer k. The other hints are applied at the running index."""
+def induction(k: sp.Symbol, start: Expression = None) -> Strategy:
+    """Induction on the integer k, from 0 or, if k is declared positive, from 1.
+
+    The other hints are applied at the running index.
+    """
+    if start is None:
+        start = 1 if expression(k).is_positive else 0
     return Strategy("induction", (k, expression(start)))
 
 

@@ -22,6 +22,8 @@ from sabounds.proofs.task import Outcome, Status, Task
 _BITS = 256
 _GRACE_SECONDS = 5
 _RECURSION_LIMIT = 5000
+# Each z3 query takes megabytes. If glibc hands them back each time, page faults cost a tenth of an audit.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 _COMMAND = "from sabounds.proofs.worker import serve; serve()"
 
 
@@ -67,7 +69,7 @@ class _Worker:
                 [sys.executable, "-P", "-c", _COMMAND],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env={**_KEEP_MEMORY, **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             )
             try:
                 _receive(self._process.stdout)

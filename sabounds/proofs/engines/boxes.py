@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from flint import arb, fmpq
 
 from sabounds.proofs import terms as t
-from sabounds.proofs.engines.enclose import Evaluator, Undecided, Undefined
+from sabounds.proofs.calculus import NotSmooth, derivative
+from sabounds.proofs.engines.enclose import Evaluator, Undecided, Undefined, Value
 from sabounds.proofs.terms import Relation, Term
 
 MAX_BOXES = 4000
@@ -21,12 +22,12 @@ def proves(hypotheses: Sequence[Relation], claim: Relation) -> bool:
     if box is None or len(free) > MAX_BOX_DIMENSION:
         return False
     local = [relation for relation in hypotheses if set(t.symbols(relation.sides)) <= set(free)]
-    pending = [(box, 0)]
+    pending, slopes = [(box, 0)], _slopes(claim, free)
     for _ in range(MAX_BOXES):
         if not pending:
             break
         box, depth = pending.pop()
-        if _settled(box, local, claim):
+        if _settled(box, local, claim, slopes):
             continue
         if not free or depth > 30 * len(free):
             return False
@@ -37,17 +38,38 @@ def proves(hypotheses: Sequence[Relation], claim: Relation) -> bool:
     return not pending
 
 
-def _settled(box: _Box, hypotheses: Sequence[Relation], claim: Relation) -> bool:
-    def lookup(key: Term) -> arb:
+def _evaluator(box: _Box) -> Evaluator:
+    def lookup(key: Term) -> Value:
         if key not in box:
             raise Undecided
-        return arb(box[key][0]).union(arb(box[key][1]))
+        low, high = box[key]
+        return low if low == high else arb(low).union(arb(high))
 
-    evaluate = Evaluator(lookup)
+    return Evaluator(lookup)
+
+
+def _settled(box: _Box, hypotheses: Sequence[Relation], claim: Relation, slopes: dict[Term, Term]) -> bool:
+    evaluate = _evaluator(box)
     try:
-        return evaluate.holds(claim) or any(evaluate.holds(relation) is False for relation in hypotheses)
-    except Undefined:
+        if evaluate.holds(claim) or any(evaluate.holds(relation) is False for relation in hypotheses):
+            return True
+        # A claim that is tight at an end is settled only there, where the value is exact.
+        evaluate(claim.gap)
+        worst = dict(box)
+        for symbol, slope in slopes.items():
+            low, high = box[symbol]
+            rate = evaluate(slope)
+            worst[symbol] = (low, low) if rate >= 0 else (high, high) if rate <= 0 else (low, high)
+        return worst != box and bool(_evaluator(worst).holds(claim))
+    except (Undefined, Undecided):
         return False
+
+
+def _slopes(claim: Relation, free: Sequence[Term]) -> dict[Term, Term]:
+    try:
+        return {symbol: derivative(claim.gap, symbol) for symbol in free if claim.op in ("<", "<=")}
+    except NotSmooth:
+        return {}
 
 
 def _box(free: Sequence[Term], hypotheses: Sequence[Relation]) -> _Box | None:
@@ -70,12 +92,8 @@ def _ends(term: Term) -> list[fmpq]:
 
 def constant_enclosure(term: Term) -> tuple[fmpq, fmpq] | None:
     """Short rationals on either side of a term without symbols."""
-
-    def lookup(key: Term) -> arb:
-        raise Undecided
-
     try:
-        value = Evaluator(lookup)(term)
+        value = _evaluator({})(term)
     except (Undecided, Undefined):
         return None
     if isinstance(value, fmpq):

@@ -86,17 +86,18 @@ class Prover:
             if fact.relation.leaves(claim) <= claim.signs:
                 return Reason("already known", fact.axioms)
         hints = (*hints, *self._instances([claim, *(hint.relation for hint in hints)]))
-        attempts = list(dict.fromkeys(self._attempts(claim, hints, unfold)))
         # An identity often appears only once definitions are written out; z3 would fail slowly until then.
         for solve in (False, True) if claim.op == "=" else (True,):
-            for attempt in attempts:
-                if method := self._by_algebra(attempt, solve=solve):
+            tried = set()
+            for attempt in self._attempts(claim, hints, unfold):
+                if attempt not in tried and (method := self._by_algebra(attempt, solve=solve)):
                     return Reason(method, self._needed_axioms(attempt, hints))
-        facts = attempts[-1].facts
+                tried.add(attempt)
+        goal, facts = attempt
         for chosen in dict.fromkeys([tuple(fact for fact in facts if not fact.axioms), facts]):
-            if boxes.proves([fact.relation for fact in chosen], attempts[-1].claim):
+            if boxes.proves([fact.relation for fact in chosen], goal):
                 return Reason("Arb branch-and-bound", _axioms(chosen))
-        if _sympy_identity(attempts[-1].claim):
+        if _sympy_identity(goal):
             return Reason("identity (SymPy)")
         raise NotProved(claim, "is not proved")
 

@@ -103,7 +103,7 @@ def _cases(prover: Prover, claim: Relation, help: Help, left: Term, right: Term)
 
 
 def _integral(prover: Prover, claim: Relation, help: Help) -> Reason:
-    """Bound each sum of a monotone function by the integrals over its range shifted either way."""
+    """Bound each sum of a monotone function by the integrals over its range, shifted either way."""
     sums = _sums(claim.sides) or _sums(claim.at(t.expansions(prover.definitions)).sides)
     bounds = [fact for series in sums for fact in _integral_bounds(prover, series)]
     if not bounds:
@@ -123,12 +123,15 @@ def _integral_bounds(prover: Prover, series: Term) -> list[Fact]:
     f = t.substitute(body, {index: u})
     pins = dict(pin for fact in prover.facts if (pin := fact.relation.pin))
     slope, primitive = derivative(f, u), _antiderivative(t.substitute(f, pins), u)
+    head = t.substitute(body, {index: first})
     facts = []
-    for low, high, behind in ((first - ONE, last, True), (first, last + ONE, False)):
+    # The first term is taken apart in the last range, for functions such as 1/i that have a pole before it.
+    ranges = ((first, last + ONE, ZERO, False), (first - ONE, last, ZERO, True), (first, last, head, True))
+    for low, high, apart, behind in ranges:
         between = prover.given(Relation(low, "<=", u), Relation(u, "<=", high))
-        area = t.substitute(primitive, {u: high}) - t.substitute(primitive, {u: low})
+        area = apart + t.substitute(primitive, {u: high}) - t.substitute(primitive, {u: low})
         try:
-            axioms = between.defined([primitive])
+            axioms = prover.holds(Relation(low, "<=", high)).axioms + between.defined([primitive])
             axioms += between.prove(Relation(derivative(primitive, u), "=", f)).axioms
         except NotProved:
             continue
