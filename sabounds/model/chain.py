@@ -97,6 +97,11 @@ class MarkovChain:
         law.flags.writeable = False
         return law
 
+    def ahead(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The mean, one step on from each state, of `values`, whose first axis is the state."""
+        matrix = self.matrix.toarray() if _is_crowded(self.matrix) else self.matrix
+        return (matrix @ values.reshape(self.size, -1)).reshape(values.shape)
+
     @cached_property
     def deviation(self) -> NDArray[np.float64]:
         """The deviation matrix: H = deviation @ f solves the Poisson equation H - P H = f - pi f."""
@@ -207,6 +212,11 @@ class GeometricMixing:
         return steps - 1 if steps <= 1000 and ratio * self.rate ** (steps - 1) <= 1 else steps
 
 
+def _is_crowded(matrix: Any) -> bool:
+    """Whether dense algebra, which is some twenty times faster per entry, beats sparse."""
+    return 20 * matrix.nnz > matrix.shape[0] ** 2 and matrix.shape[0] <= MAX_DENSE_STATES
+
+
 def _distance(centred_power: NDArray[np.float64]) -> float:
     return float(abs(centred_power).sum(axis=1).max() / 2)
 
@@ -236,9 +246,11 @@ def _solve_balance(matrix: Any) -> NDArray[np.float64]:
     balance = sparse.csr_array(sparse.diags_array(moves.sum(axis=1)) - moves.T)
     others = np.delete(np.arange(size), anchor)
     system = balance[others][:, others]
-    if _factor_work(system) <= MAX_FACTOR_WORK:
-        rest = linalg.splu(system.tocsc()).solve(moves[[anchor]].toarray()[0, others])
-        law = np.insert(rest, anchor, 1.0)
+    from_anchor = moves[[anchor]].toarray()[0, others]
+    if _is_crowded(system):
+        law = np.insert(np.linalg.solve(system.toarray(), from_anchor), anchor, 1.0)
+    elif _factor_work(system) <= MAX_FACTOR_WORK:
+        law = np.insert(linalg.splu(system.tocsc()).solve(from_anchor), anchor, 1.0)
     else:
         # Chains that fill a factorisation are well connected, which is when Krylov iteration is quick.
         correction, _ = linalg.gmres(balance, -balance @ guess, rtol=1e-13, restart=50, maxiter=20)

@@ -15,9 +15,10 @@ from sabounds.bounds.moments.poisson import PoissonRecursion
 from sabounds.model.promise import Promise, Run
 from sabounds.numeric.arithmetic import FLOAT
 from sabounds.planning.claim import replays
-from tests.bounds.moment_cases import (
+from tests.benchmarks.moment_cases import (
     PROBLEMS,
     ROWS,
+    gaussian_share,
     generic_bounds,
     moment_views,
     random_linear,
@@ -95,14 +96,7 @@ def test_episodic_td_stays_above_the_exact_mean_square(sampling, features):
 
 
 def test_a_gaussian_plan_spends_most_of_its_target():
-    """The hardest member is x -> 0.9 x + N(0, I), started at the initial error."""
-    problem = sb.load("example:p1")
-    given, plan = problem.assumptions, sb.plan(problem, accuracy=0.1, mean_square=True)
-    square = float(given.initial_error) ** 2
-    for rate in plan.stepsize(np.arange(plan.samples)).tolist():
-        square *= (1 - rate * float(1 - given.contraction)) ** 2
-        square += given.norm.dimension * (rate * float(given.noise)) ** 2
-    assert 0.98 <= square / 0.1**2 <= 1
+    assert all(0.9 <= gaussian_share(seed) <= 1 for seed in range(3))
 
 
 def single_steps(recursion, level, square, start, stop):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sabounds as sb
-from tests.bounds.moment_cases import moment_views, random_chain, random_mdp
+from tests.benchmarks.moment_cases import moment_views, random_chain, random_mdp
 
 
 @dataclass

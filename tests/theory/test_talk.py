@@ -8,7 +8,7 @@ import pytest
 
 import sabounds as sb
 from sabounds.theory.talk import THEOREMS
-from tests.bounds.moment_cases import PROBLEMS, generic_constants, worst_mean_square
+from tests.benchmarks.moment_cases import PROBLEMS, generic_constants, worst_mean_square
 
 REGIMES = {
     "constant": {"alpha": 1e-6, "h": 1, "xi": 0},
@@ -144,3 +144,10 @@ def test_the_late_tail_is_above_a_gaussian_limit():
     given = {"gamma": 0.5, "sigma": 0.4, "xstar": 0, "e0": 1, "alpha": 4, "h": 9, "l": 1, "u": 1, "S": 1}
     square = float(values("talk-tail", **given, k=10**12, delta=math.erfc(3 / math.sqrt(2)))["two_regimes"])
     assert 1 < square / (9 * 1.6**2 / 3 / 10**12) < 30
+
+
+def test_the_sup_norm_bound_is_above_an_exact_mean_square():
+    """Each coordinate follows case B with the same chain, so the sup norm has B's mean square."""
+    found = values("talk-sup", **TWO_STATES, d=10, h=10**8, K=300, k=10**10)
+    stepsize = sb.Stepsize(alpha=f"{float(found['alpha']):.12g}", h=10**8)
+    assert worst_mean_square(PROBLEMS["B"], stepsize, 10**10) <= found["mean_square"] < 1e-2

@@ -131,6 +131,7 @@ class March:
     def _reach_with(self, drift: Drift, peak: Number, total: Number) -> Number:
         """The reach after more steps, whose rates sum to `total`, while V <= peak."""
         recursion, arithmetic, order = self.recursion, self.arithmetic, self.recursion.order
+        assert self.reach is not None
         root = arithmetic.sqrt(peak)
         rise = recursion.fastest * (recursion.feedback + drift.gain(root) / 2)
         size = arithmetic.maximum(root * (1 + self.rate * rise), self.reach)

@@ -12,7 +12,7 @@ from sabounds.numeric.text import from_log
 
 def least_order(given: MomentAssumptions, promise: Promise) -> Fraction:
     """The least order that the promise allows and at which the components still contract."""
-    order = max(Fraction(2), promise.moment or 0)
+    order = max(Fraction(2), promise.moment or Fraction(0))
     feedback = given.contraction * given.upper_ratio / given.lower_ratio
     if given.components == 1 or feedback == 0:
         return order

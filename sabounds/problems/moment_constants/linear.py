@@ -78,7 +78,7 @@ def view(problem: LinearSA) -> View[MomentAssumptions]:
     step_offset = _longest(directions) + step_slope * missed
     mean_directions = walk.mean(directions[walk.outcome])
     offsets = chain.deviation @ mean_directions
-    expected = mean_directions + chain.matrix @ offsets
+    expected = mean_directions + chain.ahead(offsets)
     jumps = np.linalg.norm(directions[walk.outcome] + offsets[walk.target] - expected[walk.source], axis=1)
     jumps += jump_slope * missed + 2 * chain_slack * step_offset
 
@@ -164,7 +164,7 @@ def _best_frame(problem: LinearSA, directions: Floats) -> _Frame:
 
 
 def _frame(problem: LinearSA, mean: Floats, into: Floats) -> _Frame:
-    back = np.linalg.inv(into)
+    back = np.linalg.inv(into).astype(float)
     moved, condition = into @ mean @ back, _norm(into) * _norm(back)
     rounding = problem.mean_rounding[0] + 8 * (problem.dimension + 2) * EPSILON * np.linalg.norm(mean)
     slack = float(condition * rounding)
@@ -203,11 +203,7 @@ def _spreads(
 ) -> Iterator[tuple[int, float, float, float]]:
     """For each lag, the root mean square of the increment at x*, of its slope, and of the slope's norm."""
     chain, variances = walk.chain, walk.mean(jumps**2)
-
-    def ahead(stack: Floats) -> Floats:
-        return (chain.matrix @ stack.reshape(chain.size, -1)).reshape(stack.shape)
-
-    changes = _centred(ahead(poisson.transpose(0, 2, 1) @ poisson), ahead(poisson), chain.size)
+    changes = _centred(chain.ahead(poisson.transpose(0, 2, 1) @ poisson), chain.ahead(poisson), chain.size)
     parts = [
         (
             np.linalg.eigvalsh(grams)[:, -1].clip(min=0),

@@ -137,8 +137,8 @@ def _along_trajectory(
 ) -> Iterator[Spread]:
     """The noise of the target, plus the Bellman error times the noise in the count of an entry's visits."""
     state, share, deviation = entries.state, entries.share, chain.deviation
-    ahead = chain.matrix @ deviation
-    variances = (1 + 4 * chain.size * EPSILON) * (chain.matrix @ deviation**2) - ahead**2
+    ahead = chain.ahead(deviation)
+    variances = (1 + 4 * chain.size * EPSILON) * chain.ahead(deviation**2) - ahead**2
     at_home = share * (1 - share)
     if isinstance(problem, KnownQLearning):
         draws = problem.draws

@@ -228,3 +228,16 @@ def ratios_to_the_truth(seed):
                     yield float(min(method.estimate(run).radius, 10**100)) ** 2 / truth
                 except sb.UnreachableError:
                     yield math.inf
+
+
+def gaussian_share(seed):
+    """The true mean square at the planned step over its target, for x -> gamma x + Gaussian noise in l2."""
+    rng = np.random.default_rng(seed)
+    gap, noise, start = (round(10 ** rng.uniform(*span), 3) for span in ((-1.3, 0), (-1, 0), (-0.5, 1)))
+    dimension = int(rng.integers(1, 20))
+    problem = sb.Additive(dimension=dimension, contraction=1 - gap, noise=noise, initial_error=start)
+    plan = sb.plan(problem, accuracy=0.1, mean_square=True)
+    rates = plan.stepsize(np.arange(plan.samples))
+    kept = np.cumprod((1 - gap * rates[::-1]) ** 2)[::-1]
+    added = dimension * noise**2 * rates**2 @ np.append(kept[1:], 1)
+    return (start**2 * kept[0] + added) / 0.1**2
