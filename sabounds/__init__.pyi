@@ -1,6 +1,7 @@
 # The public names. __init__.py reads this file and imports each on first use.
 from . import plots as plots
 from . import proofs as proofs
+from . import testing as testing
 from .io.mdp_file import load_mdp as load_mdp
 from .io.problem_file import load as load
 from .io.saved_plan import Check as Check
