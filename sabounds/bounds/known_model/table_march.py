@@ -74,7 +74,7 @@ class TableMarch:
                     pieces=pieces[index],
                     level=level,
                 )
-            sizes = np.maximum(high, -low) + model.tolerance
+            sizes = np.minimum(np.maximum(high, -low) + model.tolerance, model.span)
             self._mean = path[index + 1]
             yield float(np.linalg.norm(sizes) if model.euclidean else sizes.max())
 

@@ -16,6 +16,9 @@ from sabounds.numeric.text import from_log
 _GROUPS_PER_UNIT = 50
 """1 / eta: the times over which a coordinate moves by at most eta share one event."""
 
+_LARGEST_GROWTH = 100
+"""The log of the factor by which the worst path may outgrow the start before the march gives up."""
+
 
 def log_visits(log_rate: float, level: float) -> float:
     """The log of the mean visits per epoch that about forgets fastest. Any length of epoch is valid."""
@@ -38,6 +41,7 @@ class ScalarMarch:
         values = {part.name: getattr(constants, part.name) for part in fields(constants)}
         self._c = c = SimpleNamespace(**{name: x if x is None else number(x) for name, x in values.items()})
         c.gap = number(1 - constants.contraction)
+        c.onward_noise = c.contraction * c.accumulated_noise
         self._by_visits = isinstance(constants, VisitConstants)
         self._rates = Rates(arithmetic, stepsize.alpha, stepsize.h, stepsize.z)
         self._rough_level = math.log(constants.coordinates) - natural_log(delta)
@@ -74,8 +78,7 @@ class ScalarMarch:
         root_v, root_t, root_ve = sqrt(maximum(self._v, t)), sqrt(t), sqrt(self._ve)
         wide, third = self._stretch * sqrt(2 * level), self._stretch * level / 3
         kappa = wide * root_v
-        if self._exact.contraction:
-            self._u += c.accumulated_noise * maximum(self._kappa - kappa, self._zero)
+        self._u += c.onward_noise * maximum(self._kappa - kappa, self._zero)
         base = kappa * c.accumulated_noise
 
         # w is the largest of four affine functions of the envelope E, so the least E has a closed form.
@@ -96,8 +99,10 @@ class ScalarMarch:
         elif c.cap is not None:
             envelope = c.cap
         else:
+            if not 2 * c.jump_slope * total < _LARGEST_GROWTH:
+                raise unstable()
             envelope = (self._radius + 2 * c.jump * total) * arithmetic.exp(2 * c.jump_slope * total)
-            if not envelope < math.inf:
+            if envelope > math.exp(_LARGEST_GROWTH) * (c.initial_error + c.jump):
                 raise unstable()
 
         root_te, new_jump = root_t * c.noise_slope * envelope, rate * (c.jump + c.jump_slope * envelope)
@@ -145,7 +150,7 @@ class ScalarMarch:
         wide = arithmetic.sqrt(2 * level)
         kappa, w = wide * root_v, wide * root_ve + level * jump / 3
         excess = (jump / 3 + (c.noise * root_v + root_ve) / wide) * self._inverse_e
-        u = self._usual_u + c.accumulated_noise * arithmetic.maximum(self._usual_kappa - kappa, self._zero)
+        u = self._usual_u + c.onward_noise * arithmetic.maximum(self._usual_kappa - kappa, self._zero)
         self._usual_kappa, self._usual_u = kappa, self._relaxed(u, c.contraction * w / c.gap, q)
         self._excess = self._relaxed(self._excess, c.contraction * excess / c.gap, q)
         self._usual_radius = kappa * c.accumulated_noise + w + self._usual_u + excess + self._excess
