@@ -1,5 +1,7 @@
 """The command line. Exit status: 0 done; 1 a check failed; 2 bad input or an unmet condition."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -52,6 +54,10 @@ def _global_options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Collecting garbage among the objects of imported packages takes a fifth of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="sabounds")
     except SaboundsError as error:

@@ -14,7 +14,7 @@ from sabounds.io.mdp_file import load_mdp
 from sabounds.io.numeric_tables import read_features, read_policy, read_regression
 from sabounds.io.schema import InlineMDP, kind_and_keys, validated
 from sabounds.model.errors import InputError
-from sabounds.model.inputs import whole
+from sabounds.model.inputs import real, whole
 from sabounds.model.mdp import MDP
 from sabounds.model.mdp_assembly import MAX_STATES, check_size, float_array, from_outcomes
 from sabounds.problems.base import Problem
@@ -34,7 +34,9 @@ def build(content: Mapping[str, Any], folder: Path | None) -> Problem:
     kind, keys = kind_and_keys(content)
     if kind in _CLASSES:
         return _CLASSES[kind](**keys)
-    if not isinstance(keys.get("start", 0), int | Decimal | str):
+    if isinstance(keys.get("start"), str):
+        keys["start"] = real("start", keys["start"])
+    elif not isinstance(keys.get("start", 0), int | Decimal):
         keys["start"] = _numbers("start", keys["start"])
     if kind == "linear":
         return _linear(keys)

@@ -144,7 +144,7 @@ def _replay(document: dict[str, Any], problem: Problem) -> Check:
     if digest(problem) != document["problem_digest"]:
         return Check(None, "it was made for another problem")
     promise = read_promise(**{key: document[key] for key in ("delta", "moment", "anytime", "horizon")})
-    run = Run(Stepsize(**document["stepsize"]), read_steps(document["samples"], promise), promise)
+    run = Run(Stepsize(**document["stepsize"]), read_steps(document["samples"], promise, None), promise)
     accuracy, choices = real("accuracy", document["accuracy"], above=0), document["certificate"]
     source: Source = "paper-printed" if document["guarantee"] == "as-printed" else "best"
     for method in (almost_sure(problem, source), *candidates(problem, source, promise)):

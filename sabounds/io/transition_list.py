@@ -54,7 +54,7 @@ def read_transition_list(path: Path) -> MDP:
             row = int(np.argmax(next_state == _UNLISTED))
             name = str(after.labels[columns["next_state"][row]])
             raise InputError(
-                f"line {table.lines[row]}: the next state {name!r} has no rows of its own: check its spelling, "
+                f"line {table.lines[row]}: the next state {name!r} has no rows: check its spelling, "
                 "or, if episodes end there, write -1 as the next state or true in a column named done"
             )
         return from_outcomes(

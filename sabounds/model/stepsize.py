@@ -7,10 +7,11 @@ from typing import Any
 
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import real
-from sabounds.numeric.arithmetic import FLOAT, WIDE, Arithmetic, Number, ball_precision
+from sabounds.numeric.arithmetic import FLOAT, WIDE, Arithmetic, Number, ball_precision, natural_log
 from sabounds.numeric.exact import UNSIGNED_DECIMAL, Real
-from sabounds.numeric.text import exact_text
+from sabounds.numeric.text import exact_text, from_log, rounded
 
+_LARGEST_LOG_OFFSET = 100
 _NUMBER = rf"{UNSIGNED_DECIMAL}|\({UNSIGNED_DECIMAL}/{UNSIGNED_DECIMAL}\)"
 _SCHEDULE = re.compile(
     rf"(?P<alpha>{_NUMBER})/(?P<root>sqrt)?\((?:[kt]\+(?P<h>{_NUMBER})|(?P<h_first>{_NUMBER})\+[kt])\)"
@@ -85,6 +86,14 @@ class Stepsize:
             return self.alpha <= limit
         with ball_precision() as ball:
             return bool(self.at(0, ball) <= ball.number(limit))
+
+    def capped(self, limit: Fraction) -> "Stepsize":
+        """A nearby stepsize whose first rate is at most `limit`: by a larger h, if a moderate one does."""
+        if natural_log(self.alpha / limit) < _LARGEST_LOG_OFFSET * self.z:
+            h = from_log(natural_log(self.alpha / limit) / self.z + (0 if self.z == 1 else 1e-9))
+            return Stepsize(alpha=self.alpha, h=rounded(h, 4, "up"), z=self.z)
+        room = from_log(self.z * natural_log(self.h) - 1e-9) if self.z else 1
+        return Stepsize(alpha=rounded(limit * room, 4, "down"), h=self.h, z=self.z)
 
     def scaled(self, factor: Fraction) -> "Stepsize":
         return self if factor == 1 else Stepsize(alpha=self.alpha * factor, h=self.h, z=self.z)

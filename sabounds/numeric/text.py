@@ -6,6 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
+from flint import fmpz
+
 from sabounds.numeric.arithmetic import WIDE, Number, natural_log, upper_fraction
 
 Direction: TypeAlias = Literal["up", "down", "nearest"]
@@ -16,7 +18,9 @@ _MODES = {"up": decimal.ROUND_CEILING, "down": decimal.ROUND_FLOOR, "nearest": d
 def _to_decimal(value: Number, digits: int, direction: Direction) -> Decimal:
     ratio = -upper_fraction(-value) if direction == "down" else upper_fraction(value)
     context = decimal.Context(digits, _MODES[direction], decimal.MIN_EMIN, decimal.MAX_EMAX)
-    return context.divide(ratio.numerator, ratio.denominator).normalize(context)
+    return context.divide(*(Decimal(integer_text(part)) for part in ratio.as_integer_ratio())).normalize(
+        context
+    )
 
 
 def rounded(value: Number, digits: int, direction: Direction = "nearest") -> Fraction:
@@ -41,8 +45,8 @@ def short_text(value: Number, digits: int = 4, direction: Direction = "nearest")
 
 
 def integer_text(value: int) -> str:
-    """All digits. `str` refuses integers beyond 4,300 digits; Decimal does not."""
-    return f"{Decimal(value):f}"
+    """All digits. `str` refuses integers beyond 4,300 digits, and Decimal is slow there."""
+    return str(fmpz(value))
 
 
 def exact_text(value: Fraction | int) -> str:

@@ -14,6 +14,9 @@ Source: TypeAlias = Literal["best", "paper", "paper-printed"]
 _SOURCES: tuple[Source, ...] = ("best", "paper", "paper-printed")
 
 MAX_MOMENT = 10**6
+# Searches slow down with the digits of a step count, and a count has about twice those of 1 / accuracy.
+LEAST_ACCURACY = Fraction(1, 10**1000)
+MAX_STEPS = 10**10_000
 
 
 def read_problem(problem: object) -> Problem:
@@ -27,7 +30,7 @@ def read_source(method: str) -> Source:
 
 
 def read_accuracy(problem: Problem, accuracy: Real) -> Fraction:
-    value = real("accuracy", accuracy, above=0)
+    value = real("accuracy", real("accuracy", accuracy, above=0), at_least=LEAST_ACCURACY)
     if problem.bias >= value and problem.start_error > value:
         raise UnreachableError(
             f"the bias alone is {short_text(problem.bias, 4, 'up')}, so accuracy {short_text(value)} is out "
@@ -40,7 +43,7 @@ def read_promise(
     *, delta: Real | None, moment: Real | None = None, anytime: bool = False, horizon: Real | None = None
 ) -> Promise:
     """A horizon implies an anytime promise."""
-    last = None if horizon is None else whole("horizon", horizon)
+    last = None if horizon is None else whole("horizon", horizon, at_most=MAX_STEPS)
     anytime = flag("anytime", anytime) or last is not None
     if moment is None:
         if delta is None:
@@ -53,8 +56,8 @@ def read_promise(
     return Promise(moment=real("moment", moment, at_least=1, at_most=MAX_MOMENT))
 
 
-def read_steps(steps: Real, promise: Promise) -> int:
-    count = whole("steps", steps)
+def read_steps(steps: Real, promise: Promise, most: int | None = MAX_STEPS) -> int:
+    count = whole("steps", steps, at_most=most)
     if promise.horizon is not None and promise.horizon < count:
         raise InputError(f"horizon is {short_text(promise.horizon, 12)}, but must be at least steps")
     return count

@@ -1,4 +1,4 @@
-"""Blocks against step-by-step recursions, and radii against exact laws. Nothing here is random at run time."""
+"""Blocks against step-by-step recursions, and radii against exact laws."""
 
 import math
 from fractions import Fraction

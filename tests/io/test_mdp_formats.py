@@ -31,7 +31,7 @@ def by_value_iteration(transitions=TRANSITIONS):
         "T: move\n0.5 0.5 0\n0 0.25 0.75\n1 0 0\nT: stay identity\n"
         "R: move : low : * 1\nR: move : mid : * 2\nR: move : high : * -1\n",
         "T: * uniform # overwritten below\nT: 1 identity\nT: move : low\n.5 .5 0\nT:0:1:* 0\nT:0:1:1 0.25\n"
-        "T: 0 : 1 : 2 0.75\nT: 0 : 2\n1 0 0\nR: * : * : * 2\nR: 1 : * : * : * 0\nR: 0 : 0\n1 1 1\nR: 0:2:0 -1",
+        "T: 0 : 1 : 2 0.75\nT: 0 : 2\n1 0 0\nR: * : * : * 2\nR: 1 : * : * : * 0\nR: 0:0\n1 1 1\nR: 0:2:0 -1",
     ],
 )
 def test_cassandra(entries):

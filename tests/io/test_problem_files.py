@@ -48,6 +48,11 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, text, cause):
         load(tmp_path, text)
 
 
+def test_a_start_may_be_a_ratio(tmp_path):
+    text = 'kind = "linear"\nmatrices = [-1]\nvectors = [0]\nprobabilities = [1]\nstart = "1/4"'
+    assert load(tmp_path, text).start.tolist() == [0.25]
+
+
 @pytest.mark.parametrize("name", example_names())
 def test_a_problem_survives_its_record(name):
     problem = sb.load(f"example:{name}")

@@ -83,6 +83,7 @@ def test_a_start_within_the_accuracy(make):
         ({"accuracy": 0}, "accuracy"),
         ({"accuracy": float("nan")}, "accuracy"),
         ({"accuracy": "1e999999999"}, "accuracy"),
+        ({"accuracy": "1e-5000"}, "at least 1e-1000"),
         ({"delta": 0}, "delta"),
         ({"delta": 1}, "delta"),
         ({"delta": None}, "delta"),
@@ -102,12 +103,12 @@ def test_a_noise_floor_is_refused_with_a_rate_that_works():
     assert sb.plan(additive(), stepsize=str(refusal.value).split()[-1], **TARGET).samples > 0
 
 
-@pytest.mark.parametrize("rate", ["30/(k+2)", "3/(k+2)^0.7"])
+@pytest.mark.parametrize("rate", ["30/(k+2)", "3/(k+2)^0.7", "3/(k+2)^1e-9"])
 def test_a_first_rate_above_one_is_refused_with_the_nearest_stepsize(rate):
     with pytest.raises(sb.ConditionError) as refusal:
         sb.plan(additive(), stepsize=rate, **TARGET)
     nearest = re.search(r"use (\S+ \+ \S+)", str(refusal.value))[1]
-    assert 0.999 < sb.plan(additive(), stepsize=nearest, **TARGET).stepsize(0) <= 1
+    assert 0.999 < sb.bound(additive(), stepsize=nearest, steps=10, delta=0.1).stepsize(0) <= 1
 
 
 def test_a_constant_rate_needs_a_horizon():

@@ -2,11 +2,12 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
 from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence
 from sabounds.bounds.paper.method import PaperMethod
 from sabounds.model.assumptions import AdditiveNoise
+from sabounds.model.view import Family
 from sabounds.numeric.arithmetic import BALL
 
 # In a Hilbert norm every constant improves with mu. This is within 1e-9 of the limit.
@@ -81,7 +82,7 @@ class AdditiveInstance(Instance[AdditiveNoise]):
 
 class PaperAdditive(PaperMethod[AdditiveNoise]):
     name = "paper-additive"
-    family = "paper"
+    family: ClassVar[Family] = "paper"
     accepts = AdditiveNoise
 
     @property

@@ -155,8 +155,9 @@ class PaperMethod(Method[Noise]):
     def _notes(self) -> tuple[str, ...]:
         if self.family != "paper-printed":
             return ()
-        faults = [fault.id for fault in self.instance.pointwise(whole_path=True).theorem.errata]
-        return (f"These errata touch the printed form: {', '.join((*self.view.errata, *faults))}.",)
+        errata = self.instance.pointwise(whole_path=True).theorem.errata
+        names = ", ".join([*self.view.errata, *(fault.id for fault in errata)])
+        return (f"These errata touch the printed form: {names}.",)
 
     def _choices(self, run: Run) -> Mapping[str, Fraction]:
         # The best choices move slowly with the count, so nearby counts share one search.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sabounds.bounds.paper.instance import Floor, Instance, Statements, confidence, log_of
 from sabounds.bounds.paper.method import PaperMethod
@@ -10,6 +10,7 @@ from sabounds.bounds.protocol import Choices
 from sabounds.model.assumptions import MultiplicativeNoise
 from sabounds.model.errors import ConditionError
 from sabounds.model.promise import Promise, Run
+from sabounds.model.view import Family
 from sabounds.numeric.arithmetic import BALL, Number, natural_log
 from sabounds.numeric.exact import exact
 
@@ -82,7 +83,7 @@ class MultiplicativeInstance(Instance[MultiplicativeNoise]):
 
 class PaperMultiplicative(PaperMethod[MultiplicativeNoise]):
     name = "paper-multiplicative"
-    family = "paper"
+    family: ClassVar[Family] = "paper"
     accepts = MultiplicativeNoise
 
     @property

@@ -10,7 +10,7 @@ from sabounds.model.errors import UnreachableError
 from sabounds.numeric.arithmetic import Number
 from sabounds.numeric.exact import MAX_EXPONENT
 
-# Shares of delta, as levels: for all the blocks that are far inside the radius, and for each part of the closure.
+# Shares of delta, as levels: for all blocks far inside the radius, and for each part of the closure.
 _FAR = math.log(200)
 _CLOSURE = math.log(10_000)
 _RESERVED = math.exp(-_FAR) + 2.01 * math.exp(-_CLOSURE)

@@ -64,6 +64,8 @@ class Marcher:
         while time < stop:
             here = self.clock(time)
             end = min(stop, advance(time, self.offset, min(widths(here), self._widest(here))))
+            if stop < 2**10 and self._log_pull - self._z * natural_log(time + course.stepsize.h) > -3:
+                end = min(end, time + 1 + time // 32)  # A block's sums are loose where one step does much.
             time, state = end, course.geometry.step(state, course.span(time, end), course.base)[0]
             legs.append(Leg(end))
             _limit(len(legs))

@@ -18,7 +18,7 @@ from sabounds.model.errors import ConditionError, UnreachableError
 from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import FLOAT, Arithmetic, ball_precision, natural_log, upper_fraction
-from sabounds.numeric.text import from_log, rounded, short_text
+from sabounds.numeric.text import rounded, short_text
 
 Given = TypeVar("Given", AdditiveNoise, MultiplicativeNoise)
 
@@ -45,19 +45,13 @@ class _Sharp(Method[Given]):
         """The theorem's stepsize, once its conditions are checked."""
         stepsize, limit = run.stepsize, self.view.rate_scale
         if not stepsize.starts_at_most(limit):
-            if stepsize.is_constant:
-                nearest = Stepsize(alpha=rounded(limit, 4, "down"), z=0)
-            else:
-                h = from_log(natural_log(stepsize.alpha / limit) / float(stepsize.z))
-                h = rounded(h if stepsize.z == 1 else h * _FLOAT_ERROR, 4, "up")
-                nearest = Stepsize(alpha=stepsize.alpha, h=h, z=stepsize.z)
             raise ConditionError(
                 f"the stepsize {stepsize} starts above {short_text(limit, 4, 'down')}, the largest rate "
-                f"that is covered: use {nearest}"
+                f"that is covered: use {stepsize.capped(limit)}"
             )
         if stepsize.is_constant and run.promise.anytime and run.promise.horizon is None and self.noise.base:
             raise ConditionError(
-                "at a constant stepsize, noise can leave any radius sooner or later: give a horizon, or use a "
+                "at a constant rate, the error leaves any radius sooner or later: give a horizon, or use a "
                 "falling stepsize such as 10/(k+100)"
             )
         return self.view.inner_stepsize(stepsize)

@@ -84,7 +84,8 @@ class Search:
         course, marcher = self.course, self.marcher
         end = marcher.clock(self.steps)
         whole = math.log1p(end - marcher.clock(start.time))
-        legs, position = [], start
+        legs: list[Leg] = []
+        position = start
 
         def gauge(here: float, there: float) -> Gauge:
             # Most of delta goes to the last few e-folds of time; a tenth is kept for very short blocks.

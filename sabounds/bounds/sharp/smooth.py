@@ -9,7 +9,7 @@ from sabounds.numeric.arithmetic import Arithmetic, Number
 
 
 class Smooth(Geometry):
-    """Bounded noise, in a norm with |g + w|^2 <= |g|^2 + 2 <g*, w> + smoothness |w|^2. No dimension enters."""
+    """Bounded noise, in a norm with |g + w|^2 <= |g|^2 + 2 <g*, w> + smoothness |w|^2. Dimension-free."""
 
     def __init__(self, arithmetic: Arithmetic, smoothness: Number) -> None:
         self.arithmetic, self.smoothness = arithmetic, smoothness

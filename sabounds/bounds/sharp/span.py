@@ -78,7 +78,7 @@ class Span:
         return self.block.decay(self.arithmetic.number(1))[1]
 
     def epochs(self, decay: Number, fineness: float) -> tuple[Number, Number]:
-        """(log n, 1 / theta) for n epochs in which the total `decay` is shared, about `fineness` to a unit."""
+        """(log n, 1 / theta) for n epochs that share the total `decay`, about `fineness` to a unit."""
         arithmetic = self.arithmetic
         times = self.block.count + 1
         wanted = decay * fineness
