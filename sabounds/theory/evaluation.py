@@ -27,7 +27,7 @@ _GUARD_DIGITS = 20
 _DOUBLINGS = 3
 _LARGEST_EXPONENT = 10**4000
 _NO_VALUE = (ValueError, ArithmeticError, TypeError)
-_SMOOTHING = ("L", "l_cs", "u_cs")
+SMOOTHING = ("L", "l_cs", "u_cs")
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,7 +107,7 @@ def read_values(theorem: "Theorem", values: Mapping[str, object]) -> dict[str, V
 
 def takes_norm(theorem: "Theorem") -> bool:
     """Whether d and p may stand for the smoothing constants of the l_p norm on R^d."""
-    return all(name in theorem.inputs for name in _SMOOTHING)
+    return all(name in theorem.inputs for name in SMOOTHING)
 
 
 def _length(value: Value) -> int:
@@ -175,7 +175,8 @@ def evaluate(theorem: "Theorem", values: Mapping[str, object], digits: int, chec
     exact = read_values(theorem, values)
     defaults = {name: spec.default for name, spec in theorem.inputs.items() if spec.default is not None}
     working = digits + _GUARD_DIGITS + 2 * max(map(_length, exact.values()), default=0)
-    tolerance, previous = WIDE.number(10) ** -(digits + 2), {}
+    tolerance = WIDE.number(10) ** -(digits + 2)
+    previous: dict[str, Value] = {}
     for _ in range(_DOUBLINGS + 1):
         arithmetic = _guarded(working)
         scope = theorem.at(
@@ -213,16 +214,23 @@ def _agree(arithmetic: Arithmetic, value: Value, other: Value, tolerance: Number
     return bool(value == other or abs(value - other) <= tolerance * abs(value))
 
 
-def _norm_constants(
-    theorem: "Theorem", values: Mapping[str, object], arithmetic: Arithmetic
-) -> dict[str, Value]:
-    from sabounds.theory.tables import norm_table
-
+def named_norm(theorem: "Theorem", values: Mapping[str, object]) -> dict[str, Value]:
+    """The inputs of the table of norms, if the values name a norm by d and p."""
     if not takes_norm(theorem) or not ({"d", "p"} & set(values)) - set(theorem.inputs):
         return {}
     if "d" not in values or "p" not in values:
         raise InputError("give both d and p, the dimension and the exponent of the l_p norm (inf for sup)")
     p = values["p"]
     inv_p = Fraction(0) if str(p) in ("inf", "oo") else 1 / real("p", p, at_least=1)
-    scope = norm_table().at(arithmetic, d=whole("d", values["d"], at_least=1), inv_p=inv_p)
-    return {name: scope[name] for name in _SMOOTHING}
+    return {"d": whole("d", values["d"], at_least=1), "inv_p": inv_p}
+
+
+def _norm_constants(
+    theorem: "Theorem", values: Mapping[str, object], arithmetic: Arithmetic
+) -> dict[str, Value]:
+    from sabounds.theory.tables import norm_table
+
+    if not (norm := named_norm(theorem, values)):
+        return {}
+    scope = norm_table().at(arithmetic, **norm)
+    return {name: scope[name] for name in SMOOTHING}

@@ -14,7 +14,7 @@ from sabounds.numeric.evaluate import Expression, Scope
 from sabounds.numeric.mixed import is_exact
 from sabounds.theory import display
 from sabounds.theory.algebra import derivative, substitute
-from sabounds.theory.evaluation import Evaluation, decide, evaluate, read_values
+from sabounds.theory.evaluation import SMOOTHING, Evaluation, decide, evaluate, named_norm, read_values
 from sabounds.theory.parts import Condition, Constant, Erratum, Input, Statement, Variant
 
 
@@ -129,6 +129,12 @@ class Theorem:
 
     def subs(self, /, **values: Any) -> "Theorem":
         """The theorem with numbers or SymPy expressions put for some names. Settled cases are dropped."""
+        if norm := named_norm(self, values):
+            from sabounds.theory.tables import norm_table
+
+            table = norm_table().subs(**norm)
+            given = {name: value for name, value in values.items() if name not in ("d", "p")}
+            values = {name: table.expand(name).doit() for name in SMOOTHING} | given
         formulas = {name: value for name, value in values.items() if _is_formula(value)}
         exact = read_values(self, {name: value for name, value in values.items() if name not in formulas})
         for name in values:

@@ -36,7 +36,7 @@ def crossings(id, name, variant, sigma):
     problem = sb.Multiplicative(dimension=1, contraction=0.5, noise=sigma, initial_error=1, solution_norm=0)
     errors = sb.simulate(problem, "4/(k+1000)", steps=steps[-1], paths=2048, checkpoints=steps).errors
     bounds = [float(value(id, name, variant, k=k, K=0, delta=0.05, **inputs)) for k in steps]
-    return (errors.T**2 > bounds).any(axis=1).sum()
+    return (bounds < errors.T**2).any(axis=1).sum()
 
 
 @pytest.mark.parametrize(
@@ -154,6 +154,11 @@ def test_theorem_3_3_holds_in_simulation_and_its_closed_form_covers_the_tight_bo
     radius = math.sqrt(value("3.3", "maximal", "tight", k=10**5, K=10**5, delta=0.01, **inputs))
     claim = {"stepsize": f"240/(k+{h})", "steps": 10**5, "accuracy": radius, "delta": 0.01, "paths": 512}
     assert sb.verify(problem, **claim).verdict == "consistent"
+
+
+def test_the_closed_form_of_theorem_3_3_is_not_offered_for_a_large_gap():
+    inputs = {"d": 2, "discount": 0, "d_min": 1, "width": 1, "e0": 1, "alpha": 4, "h": 10**4}
+    assert "closed_form" not in sb.theorem("3.3").evaluate(k=9, K=9, delta=0.1, **inputs).statements
 
 
 def test_lipschitz_operators_need_twice_the_printed_noise():

@@ -38,6 +38,13 @@ def test_regimes_are_decided_exactly():
     assert "c1" not in theorem.subs(gamma=0.9, sigma=0.1).constants
 
 
+def test_a_norm_may_be_named_when_substituting_too():
+    theorem, values = sb.theorem("2.1"), {"gamma": 0.5, "sigma": 1, "mu": 1, "d": 100, "p": "inf"}
+    assert float(theorem.subs(**values).expand("D2")) == pytest.approx(
+        float(theorem.evaluate(**values)["D2"])
+    )
+
+
 def test_evaluation_leaves_the_working_precision_alone():
     before = mpmath.mp.prec
     sb.theorem("2.1").evaluate(digits=500, **INPUTS)

@@ -10,6 +10,7 @@ from sabounds.bounds.listing import all_methods
 from sabounds.theory.catalogue import entries
 
 LAWS, PAPER, SHARP = "theory/test_exact_laws.py", "bounds/test_paper.py", "bounds/test_sharp_sequences.py"
+TALK = "theory/test_talk.py"
 THEOREMS = {
     "prop-2.1": (LAWS, "test_the_worst_path_is_covered_and_nearly_attained"),
     "2.1": (LAWS, "test_multiplicative_bounds_hold_in_simulation"),
@@ -41,6 +42,15 @@ THEOREMS = {
     "sharp-B1": ("bounds/test_sharp_adversaries.py", "test_adapted_noise_in_several_dimensions"),
     "sharp-M": (SHARP, "test_moments_hold_for_the_exact_chi_square_law"),
     "sharp-T": (SHARP, "test_the_closure_bounds_the_sum_of_single_step_tails"),
+    "rl-Q": ("bounds/test_model_free.py", "test_the_accumulated_noise_of_any_mdp"),
+    "rl-TD": ("bounds/test_model_free.py", "test_the_class_constants_of_linear_td_cover_a_member"),
+    "rl-T": ("bounds/test_model_free.py", "test_the_infinite_horizon_against_the_exact_law"),
+    "talk-constant": (TALK, "test_both_closed_forms_are_above_the_exact_mean_square"),
+    "talk-falling": (TALK, "test_both_closed_forms_are_above_the_exact_mean_square"),
+    "talk-moments": (TALK, "test_both_closed_forms_are_above_the_exact_mean_square"),
+    "talk-sup": (TALK, "test_the_sup_norm_bound_is_above_an_exact_mean_square"),
+    "talk-tail": (TALK, "test_the_tail_has_two_regimes"),
+    "talk-rise": (TALK, "test_the_example_rises_and_then_falls"),
 }
 HYPOTHESES = {"assumption-2.1", "assumption-2.2", "assumption-2.3", "assumption-2.4"}
 
@@ -48,7 +58,7 @@ HYPOTHESES = {"assumption-2.1", "assumption-2.2", "assumption-2.3", "assumption-
 METHODS = {
     ("additive", "8/(k+2000)", 20_000): ["sharp", "paper-additive", "tight-additive"],
     ("p3", "3/(k+500)", 20_000): ["paper-multiplicative", "raw-bootstrap"],
-    ("q1_forest", "100/(k+5000)", 20_000): ["known-model", "model-free"],
+    ("q1_forest", "100/(k+5000)", 20_000): ["known-model", "model-free", "visit-counts"],
     ("t1_ring", "20/(k+2000)", 20_000): ["known-linear-model"],
     ("td_trajectory", "20/(k+20000)", 20_000): ["poisson-moments", "moment-tail", "mixing-moments"],
 }

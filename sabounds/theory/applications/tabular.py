@@ -172,7 +172,7 @@ def q_learning(variant: Variant) -> Sheet:
         "closed_form",
         width**2 * (noise / (k + h) + Rational(9, 4) * (h / (k + h)) ** 2),
         AT_ALL_STEPS,
-        when=And(d >= 2, Eq(alpha * gap, 4, evaluate=False), h * gap**3 >= 128 * Lam),
+        when=And(d >= 2, 2 * gap <= 1, Eq(alpha * gap, 4, evaluate=False), h * gap**3 >= 128 * Lam),
         **_TO_OPTIMUM,
     )
     return sheet
