@@ -72,7 +72,7 @@ def theorems() -> Iterator[str]:
     yield (
         "Each is shown in its corrected form, followed by the formulas that differ in its other variants. A "
         "constant, an input or a printed form that is not given in a section is as last given above it. "
-        "`sabounds theorem ID` shows one theorem whole; [Working with the theorems](symbolic.md) shows how to "
+        "`sabounds theorem ID` shows one whole; [Working with the theorems](symbolic.md) shows how to "
         "substitute, differentiate and evaluate."
     )
     defined: dict[str, str] = {}
@@ -124,7 +124,7 @@ def _documented(title: str, thing: object) -> Iterator[str]:
 def reference() -> Iterator[str]:
     yield "# Python reference"
     yield (
-        "After `import sabounds as sb`. Numbers may be given as floats, which mean their shortest decimal, as "
+        "After `import sabounds as sb`. Numbers may come as floats, which mean their shortest decimal, as "
         'fractions, or as text such as `"1e-400"`. Results are frozen, print well, render in a notebook, and '
         "give the command's JSON from `to_dict()`. The [proof checker](proof-checker.md) and the "
         "[testing kit](testing-kit.md) have their own pages. Anything not named in the manual is private."

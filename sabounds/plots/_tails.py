@@ -66,7 +66,7 @@ def tails(
         label = f"{errors.size:,} simulated paths"
         ax.plot(decades(errors[ranks - 1]), decades(ranks / errors.size), color=SIMULATED, label=label)
     for index, found in enumerate(estimates):
-        where, label = log10(found.accuracy), "splitting, with its interval" if index == 0 else None
+        where, label = log10(found.accuracy), "splitting, with its interval" if index == 0 else ""
         ax.plot([where] * 2, decades(found.interval), "_-", color=LOWER)
         height = found.probability if found.reliable else found.interval[1]
         ax.plot(where, decades(height), "o" if found.reliable else "v", color=LOWER, label=label)

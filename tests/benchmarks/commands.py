@@ -1,5 +1,6 @@
 """Wall time of each command as a whole process, and of `bound` in Python."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -56,6 +57,7 @@ def bound_times(problem, accuracy):
 
 
 def main():
+    compileall.compile_dir(sb.__path__[0], quiet=1)  # As pip does when it installs.
     header("whole process", "seconds")
     row("`import sabounds`", process("-c", "import sabounds"))
     for command in COMMANDS:
