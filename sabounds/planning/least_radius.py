@@ -110,4 +110,7 @@ def _rounder(claim: Claim) -> Claim | None:
     """A search's result jitters a little with delta, so the round one of a plan may hold just below it."""
     promise = claim.run.promise
     run = replace(claim.run, promise=replace(promise, delta=rounded(promise.delta, 1, "down")))
-    return establish(claim.method, run, claim.radius)
+    try:
+        return establish(claim.method, run, claim.radius)
+    except UnreachableError:
+        return None

@@ -9,14 +9,21 @@ from typing import Any
 import numpy as np
 
 from sabounds.bounds.known_model.packing import Packing, flushed
+from sabounds.model.errors import UnreachableError
 from sabounds.model.mdp import Floats
 from sabounds.model.stepsize import Stepsize
 
 _TERMS = 64
 """Of the power series in A. With a_k |A| <= 1/2 and a sum of rates below 2 / |A|, the rest is below 1e-14."""
 
+_MAX_STEPS = 10**40
 _SUMMED_DIRECTLY = 256
 _ORDERS = np.arange(1, _TERMS)
+
+
+def require_in_range(stepsize: Stepsize, steps: int) -> None:
+    if steps > _MAX_STEPS or max(stepsize.h, 1 / stepsize.h, 1 / stepsize.alpha) > _MAX_STEPS:
+        raise UnreachableError("a model's mean and covariance are computed for at most 1e40 steps")
 
 
 def power_sums(stepsize: Stepsize, cuts: Sequence[int], scale: float, orders: int) -> Floats:
@@ -62,6 +69,7 @@ class Flow:
 
     def products(self, stepsize: Stepsize, cuts: Sequence[int]) -> tuple[Floats, Floats]:
         """Each block's packed product and sum of rates. No rate may exceed 1 / (2 size)."""
+        require_in_range(stepsize, cuts[-1])
         sums = power_sums(stepsize, cuts, self.size, _TERMS - 1)
         squarings = np.log2(np.maximum(sums[:, 0] / 2, 1))
         squarings = np.ceil(squarings).astype(int)

@@ -11,13 +11,13 @@ import numpy as np
 
 from sabounds.bounds.blockwise import BlockMethod, March, Pull
 from sabounds.bounds.known_model.covariance import Response
+from sabounds.bounds.known_model.flow import require_in_range
 from sabounds.bounds.known_model.linear import LinearModel
 from sabounds.bounds.known_model.linear_march import LinearMarch
 from sabounds.bounds.known_model.search import Search
 from sabounds.bounds.known_model.table import TableModel
 from sabounds.bounds.known_model.table_march import TableMarch
 from sabounds.bounds.protocol import Effort, Proposal
-from sabounds.model.errors import UnreachableError
 from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.step_sums import geometric_cuts
@@ -25,7 +25,6 @@ from sabounds.numeric.text import rounded
 
 Model = TypeVar("Model", TableModel, LinearModel)
 
-MAX_STEPS = 10**40
 _MARGIN = 1e-6
 _LEVELS = 4
 _LARGE = 4000
@@ -61,8 +60,7 @@ class _KnownModel(BlockMethod[Model]):
     def _response(self, run: Run, sources: Any) -> Response:
         """That of the least level above the first rate, among a few that are worth keeping."""
         stepsize, model = run.stepsize, self.view.assumptions
-        if run.steps > MAX_STEPS or max(stepsize.h, 1 / stepsize.h, 1 / stepsize.alpha) > MAX_STEPS:
-            raise UnreachableError(f"{self.source} are computed for at most 1e40 steps")
+        require_in_range(stepsize, run.steps)
         levels = [float(self.pull.largest_rate) / 4**index for index in range(_LEVELS)]
         level = min(level for level in levels if level == levels[0] or level >= stepsize(0))
         known = _responses.setdefault(model, {})

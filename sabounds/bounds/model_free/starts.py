@@ -37,20 +37,24 @@ class Starts:
         decades = max(1.0, natural_log(3 * start / room + 1))
         forgetting = from_log(min(decades, 7.0) / float(_SCALE), 3)
         best: Proposal | None = None
+        stalled: Proposal | None = None
         for stepsize in self._ladder():
             steps = math.ceil(stepsize.h * forgetting)
             if best and steps > best.steps:
                 break
-            if (radius := self._trial(stepsize, steps)) is not None:
-                # From there the radius falls like the square root of the steps, once it falls at all.
-                needed = math.ceil(steps * max(Fraction(1), rounded((radius - bias) / room, 3) ** 2))
-                if best and 10 * needed > 9 * best.steps and 4 * radius < max(start, 8 * room):
-                    return min(best, Proposal(stepsize, needed), key=lambda entry: entry.steps)
-                if best is None or needed < best.steps:
-                    best = Proposal(stepsize, needed)
-        if best is None:
+            if (radius := self._trial(stepsize, steps)) is None:
+                continue
+            # From there the radius falls like the square root of the steps, once it falls at all.
+            needed = math.ceil(steps * max(Fraction(1), rounded((radius - bias) / room, 3) ** 2))
+            if 2 * (radius - bias) > max(start, 2 * room):
+                stalled = Proposal(stepsize, needed)
+            elif best and 10 * needed > 9 * best.steps:
+                return min(best, Proposal(stepsize, needed), key=lambda entry: entry.steps)
+            else:
+                best = Proposal(stepsize, needed)
+        if (found := best or stalled) is None:
             raise unstable()
-        return best
+        return found
 
     def for_steps(self, steps: int) -> Proposal:
         found: list[tuple[Fraction, Stepsize]] = []
