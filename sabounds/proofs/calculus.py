@@ -9,10 +9,15 @@ from sabounds.proofs.terms import ONE, ZERO, Relation, Signs, Term
 
 
 class Obligation(NamedTuple):
-    """`claim` must hold wherever `given` does."""
+    """`claim` must hold wherever `given` does.
+
+    If `power` is set, the claim suffices for that power but does not follow from its being defined:
+    x^y has a value at x = -1 if y happens to be 2.
+    """
 
     claim: Relation
     given: tuple[Relation, ...] = ()
+    power: Term | None = None
 
 
 def obligations(terms: Iterable[Term]) -> list[Obligation]:
@@ -33,11 +38,12 @@ def _own_obligations(term: Term, depth: int) -> Iterator[Obligation]:
     elif term.op == "pow":
         base, exponent = term.args
         whole = t.is_integer(exponent)
+        power = None if whole or exponent.op == "number" else term
         if not whole:
-            yield Obligation(Relation(ZERO, "<=", base))
+            yield Obligation(Relation(ZERO, "<=", base), (), power)
         nonzero = Relation(ZERO, "!=" if whole else "<", base)
         if exponent.op != "number":
-            yield Obligation(nonzero, (Relation(exponent, "<", ZERO),))
+            yield Obligation(nonzero, (Relation(exponent, "<", ZERO),), power)
         elif exponent.value < 0:
             yield Obligation(nonzero)
     elif term.op in t.SERIES:
@@ -46,7 +52,7 @@ def _own_obligations(term: Term, depth: int) -> Iterator[Obligation]:
         each = t.variable(f"index_{depth}", integer=True)
         inside = (Relation(first, "<=", each), Relation(each, "<=", last))
         for duty in _obligations(t.substitute(body, {index: each}), depth + 1):
-            yield Obligation(duty.claim, inside + duty.given)
+            yield duty._replace(given=inside + duty.given)
 
 
 def evident_signs(term: Term, known: Mapping[Term, Signs]) -> Signs:

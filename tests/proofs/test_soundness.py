@@ -80,6 +80,8 @@ TRAPS = [
     Claim(0, "<", x**p, (x >= 0, p > 0)),
     Claim(x**p, "<", 1, (x >= 0, x < 1, p >= 0)),
     Claim(0, "<=", x**k, (k >= 0,)),
+    Claim(0, "<=", x, (x**p > 0,)),  # (-1)^p is defined at p = 2.
+    Claim(0, "<=", x**y, (x**p > 0, y > 0)),
     Claim(0, "<=", 1 / x**2),
     Claim(0, "<=", sqrt(x)),
     Claim(log(x), "=", log(x), (x >= 0,)),

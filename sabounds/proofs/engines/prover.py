@@ -184,7 +184,7 @@ class Prover:
     def _by_algebra(self, attempt: _Attempt, *, solve: bool = True) -> str | None:
         relations = [fact.relation for fact in attempt.facts]
         duties = obligations(t.sides([*relations, attempt.claim]))
-        relations += [duty.claim for duty in duties if not duty.given]
+        relations += [duty.claim for duty in duties if not duty.given and duty.power is None]
         abstraction = Abstraction(self.use_z3)
         try:
             for relation in relations:
