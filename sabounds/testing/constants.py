@@ -19,9 +19,9 @@ from sabounds.numeric.exact import Real
 from sabounds.problems.arrays import Floats
 from sabounds.problems.classes import ClassProblem
 from sabounds.simulation import Operator
-from sabounds.testing.outcomes import CheckFailed, Inconclusive, Passed, level_of
+from sabounds.testing.outcomes import CheckFailed, Inconclusive, Passed, brief, level_of
 from sabounds.testing.seed import read_seed
-from sabounds.testing.subject import sample
+from sabounds.testing.subject import BATCH_CELLS, sample
 
 MAX_DIMENSION = 1000
 """The search for the worst direction takes the square of the dimension."""
@@ -31,7 +31,6 @@ _SCALES = (1, 0.1, 10, 0.01, 100, 10**4)
 """The distances from the solution that are searched, in units of the initial error."""
 _ASCENTS = 6
 _TESTS_AT_A_POINT = 4
-_BATCH_CELLS = 2**18
 _ROUNDING = 1e-6
 
 
@@ -100,8 +99,7 @@ def assert_meets_constants(
         for x in search.suspects():
             if finding := next(search.findings(x), None):
                 where = "the solution" if x is solution else "x"
-                shown = np.array2string(x, precision=4, threshold=12, separator=", ", max_line_width=10**6)
-                raise CheckFailed(f"{finding}, at {where} = {shown}.", seed, x)
+                raise CheckFailed(f"{finding}, at {where} = {brief(x)}.", seed, x)
             if distance := float(given.norm(x - solution)):
                 resolution = min(resolution, search.margin(x) / distance)
     if 2 * resolution >= 1 - given.contraction:
@@ -143,7 +141,7 @@ class _Search:
 
     def _along(self, x: Floats, direction: Floats) -> Floats:
         """Fresh samples of <direction, F(x, Y) - x*>."""
-        batch = max(1, _BATCH_CELLS // x.size)
+        batch = max(1, BATCH_CELLS // x.size)
         counts = (min(batch, self.samples - done) for done in range(0, self.samples, batch))
         return np.concatenate([self._at(x, count) @ direction for count in counts])
 
@@ -198,7 +196,7 @@ class _Search:
 
     def findings(self, x: Floats) -> Iterator[str]:
         given, norm, margin = self.claim.view.assumptions, self.norm, self.margin(x)
-        pilot = self._at(x, min(self.samples, _BATCH_CELLS * 8 // x.size))
+        pilot = self._at(x, min(self.samples, BATCH_CELLS * 8 // x.size))
         if not np.isfinite(pilot).all():
             yield "The operator returned a value that is not finite"
         centre = pilot.mean(axis=0)
@@ -215,8 +213,8 @@ class _Search:
             yield f"The operator is biased, or its solution is off, by {reach:.4g} +- {margin:.2g}"
         if reach > float(given.contraction) * distance + margin:
             yield (
-                f"The claimed contraction is {float(given.contraction):.6g}, but the mean operator scales the "
-                f"error by {reach / distance:.4g} +- {margin / distance:.2g}"
+                f"The claimed contraction is {float(given.contraction):.6g}, but the mean operator scales "
+                f"the error by {reach / distance:.4g} +- {margin / distance:.2g}"
             )
 
     def _noise_findings(self, x: Floats, pilot: Floats, centre: Floats) -> Iterator[str]:

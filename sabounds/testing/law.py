@@ -1,5 +1,6 @@
 """The exact law of each entry of a problem's update, at one iterate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,20 +42,39 @@ class Law:
         return np.where(abs(values - low) <= abs(values - high), low, high)
 
 
-def law_at(problem: KnownModel, x: Floats) -> Law:
+def _td_errors(problem: KnownQLearning | KnownTD, x: Floats) -> tuple[Indices, Floats]:
+    """For each outcome of the MDP, the pair (Q-learning) or state (TD) that it updates, and its TD error."""
+    mdp, rows = problem.mdp, problem.mdp.outcome_pair
     if isinstance(problem, KnownQLearning):
-        mdp, pair = problem.mdp, problem.mdp.outcome_pair.astype(np.intp)
-        best = np.append(np.maximum.reduceat(x, mdp.pair_start[:-1]), 0)  # The last is for TERMINATES.
-        value = mdp.outcome_reward + float(problem.discount) * best[mdp.next_state] - x[pair]
-        chance = problem.pair_probabilities[pair] * mdp.probability
-        return _law(pair, value, chance, resting=0 if problem.sampling == "synchronous" else x.size)
+        own, values = x, np.maximum.reduceat(x, mdp.pair_start[:-1])
+    else:
+        rows = mdp.pair_state[rows]
+        own = values = x if problem.features is None else problem.features @ x
+    onward = float(problem.discount) * np.append(values, 0)[mdp.next_state]  # The last is for TERMINATES.
+    return rows.astype(np.intp), mdp.outcome_reward + onward - own[rows]
+
+
+def moves_on(problem: KnownModel, x: Floats) -> Callable[[Indices], Floats]:
+    """The function from outcomes of Q-learning or TD to their moves, one row each."""
+    assert isinstance(problem, KnownQLearning | KnownTD)
+    (rows, errors), features = _td_errors(problem, x), getattr(problem, "features", None)
+
+    def moves(outcomes: Indices) -> Floats:
+        along = rows[outcomes, None] == np.arange(x.size) if features is None else features[rows[outcomes]]
+        return along * errors[outcomes, None]
+
+    return moves
+
+
+def law_at(problem: KnownModel, x: Floats) -> Law:
+    if isinstance(problem, KnownQLearning) or (isinstance(problem, KnownTD) and problem.tabular):
+        chance = problem.draws.pair_probabilities[problem.mdp.outcome_pair] * problem.mdp.probability
+        return _law(
+            *_td_errors(problem, x), chance, resting=0 if problem.sampling == "synchronous" else x.size
+        )
     if isinstance(problem, OffPolicyTD):
         paths = problem.paths()
         return _law(paths.first, paths.rewards + paths.coefficients @ x, paths.probabilities, resting=x.size)
-    if isinstance(problem, KnownTD) and problem.tabular:
-        updates = problem.updates
-        value = updates.rewards + updates.discount * np.append(x, 0)[updates.next_rows] - x[updates.rows]
-        return _law(updates.rows, value, updates.probabilities, resting=x.size)
     assert isinstance(problem, LinearSA)
     if isinstance(problem, FeatureSA):
         phi, slopes = problem.updates.factors()

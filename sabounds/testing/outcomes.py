@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from sabounds.model.errors import SaboundsError
 from sabounds.model.inputs import real
 from sabounds.model.report import Report, Result
 from sabounds.numeric.exact import Real
 from sabounds.problems.arrays import Floats
+
+Details: TypeAlias = tuple[tuple[str, str], ...]
 
 SHARED_BY = 100_000
 """The calls that one `false_alarm` covers.
@@ -20,6 +24,11 @@ An equal share for each, rather than a running account, keeps a verdict the same
 def level_of(false_alarm: Real) -> float:
     """The chance that one call may have of failing correct code."""
     return float(real("false_alarm", false_alarm, at_least=Fraction(1, 10**200), below=1)) / SHARED_BY
+
+
+def brief(x: Floats) -> str:
+    """An array on one line, for a message."""
+    return " ".join(np.array2string(x, precision=4, threshold=24, separator=", ").split())
 
 
 class CheckFailed(AssertionError):
@@ -42,7 +51,7 @@ class Passed(Result):
     """What a check that passed has looked at. It is statistical evidence, not a proof."""
 
     summary: str
-    details: tuple[tuple[str, str], ...]
+    details: Details
     seed: int
 
     def report(self) -> Report:

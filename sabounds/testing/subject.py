@@ -8,14 +8,17 @@ import numpy as np
 
 from sabounds.model.errors import InputError
 from sabounds.model.inputs import flag
-from sabounds.problems.algorithm import Algorithm, KnownModel
+from sabounds.problems.algorithm import KnownModel
 from sabounds.problems.arrays import Floats, Indices
 from sabounds.problems.base import Problem
 from sabounds.simulation import Operator
 from sabounds.testing.layout import Layout, layout_of
-from sabounds.testing.transitions import TransitionSource, TransitionUpdate
+from sabounds.testing.transitions import Transition, TransitionSource, TransitionUpdate
 
 Step: TypeAlias = Callable[[Floats, float, Any], Any] | Operator
+
+BATCH_CELLS = 2**18
+"""The numbers in one batch of iterates, which then stays in the processor's cache."""
 
 
 class Subject:
@@ -23,9 +26,7 @@ class Subject:
 
     def __init__(self, step: Step, problem: Problem, vectorized: bool) -> None:
         self.source = TransitionSource(problem) if isinstance(step, TransitionUpdate) else None
-        self.on_trajectory = isinstance(problem, Algorithm) and not problem.independent
         self.vectorized = flag("vectorized", vectorized) or isinstance(step, Operator)
-        self._outcomes: Indices | None = None
         if isinstance(step, Operator):
             size = problem.error_norm.dimension
             if step.start.size != size:
@@ -49,40 +50,42 @@ class Subject:
 
     def run(self, x: Floats, rates: Sequence[float], paths: int, rng: np.random.Generator) -> Floats:
         """The last iterate of each path from `x`, one row each."""
-        batch, function = self.layout.spread(x, paths), self._function
-        self._outcomes = None
+        batch = self.layout.spread(x, paths)
         with np.errstate(over="ignore", invalid="ignore"):
-            if self.source is None and not self.vectorized:
-                # Path by path, so that a step which keeps an environment follows one trajectory.
-                for iterate in batch:
-                    for rate in rates:
-                        _store(iterate, function(iterate, rate, rng))
-                return self.layout.collect(batch)
-            for rate in rates:
-                if self.source is None:
-                    _store(batch, function(batch, rate, rng))
-                elif self.vectorized:
-                    _store(batch, function(batch, rate, self.source.batch(self._draw(paths, rng))))
-                else:
-                    for iterate, transition in zip(
-                        batch, self.source.each(self._draw(paths, rng)), strict=True
-                    ):
-                        _store(iterate, function(iterate, rate, transition))
+            if self.source is None:
+                self._sample_and_update(batch, rates, rng)
+            else:
+                for rate, outcomes in zip(rates, self.source.stream(paths, rng), strict=False):
+                    self._update(batch, rate, outcomes)
         return self.layout.collect(batch)
 
-    def _draw(self, paths: int, rng: np.random.Generator) -> Indices:
-        assert self.source is not None
-        if self.on_trajectory and self._outcomes is not None:
-            self._outcomes = self.source.following(self._outcomes, rng)
-        else:
-            self._outcomes = self.source.independent(paths, rng)
-        return self._outcomes
+    def run_on(self, x: Floats, rate: float, outcomes: Indices) -> Floats:
+        """One step from `x` on each of these transitions."""
+        batch = self.layout.spread(x, outcomes.size)
+        self._update(batch, rate, outcomes)
+        return self.layout.collect(batch)
 
-    def last_sample(self, path: int) -> str:
-        """For messages: the last transition that this path was handed, if any."""
-        if self.source is None or self._outcomes is None:
-            return ""
-        return f" on {self.source.each(self._outcomes[[path]])[0]}"
+    def _sample_and_update(self, batch: Floats, rates: Sequence[float], rng: np.random.Generator) -> None:
+        function = self._function
+        try:
+            # Path by path, so that a step which keeps an environment follows one trajectory.
+            for x in [batch] if self.vectorized else batch:
+                for rate in rates:
+                    _store(x, function(x, rate, rng))
+        except AttributeError as error:
+            if error.obj is rng and error.name in Transition._fields:
+                raise InputError(
+                    "the third argument is a random generator: mark the step with @on_transitions"
+                ) from error
+            raise
+
+    def _update(self, batch: Floats, rate: float, outcomes: Indices) -> None:
+        assert self.source is not None
+        if self.vectorized:
+            _store(batch, self._function(batch, rate, self.source.batch(outcomes)))
+            return
+        for x, transition in zip(batch, self.source.each(outcomes), strict=True):
+            _store(x, self._function(x, rate, transition))
 
 
 def sample(operator: Operator, x: Floats, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,6 @@
 """Transitions drawn from a problem's MDP, for code that is handed its samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,7 +47,7 @@ def on_transitions(update: Callable[[Floats, float, Transition], Any]) -> Transi
 
 
 class TransitionSource:
-    """Draws as the problem's `sampling` says. A trajectory's own law is the stationary one."""
+    """The MDP's outcomes, drawn as `sampling` says. A trajectory begins in the stationary law."""
 
     def __init__(self, problem: Problem) -> None:
         if not isinstance(problem, KnownQLearning | KnownTD) or problem.sampling == "synchronous":
@@ -63,16 +63,24 @@ class TransitionSource:
             numbers[state], mdp.pair_action[pair], mdp.outcome_reward, numbers[following], ends
         )
         self._next_state, self._restart = mdp.next_state, draws.restart
-        self._law = draws.pair_probabilities[pair] * mdp.probability
+        law = draws.pair_probabilities[pair] * mdp.probability
+        self.possible, self._ladder_of_all = np.flatnonzero(law), np.cumsum(law)
+        self._independent = problem.independent
         # Each state's outcomes share one unit of this running sum.
         self._ladder = np.cumsum(draws.policy[pair] * mdp.probability)
         self._rungs = np.append(0, self._ladder[mdp.outcome_start[mdp.pair_start[1:]] - 1])
 
-    def independent(self, count: int, rng: np.random.Generator) -> Indices:
-        """Outcomes, each drawn by itself."""
-        return rng.choice(self._law.size, count, p=self._law)
+    def stream(self, paths: int, rng: np.random.Generator) -> Iterator[Indices]:
+        """The outcome of each path, step after step."""
+        while True:
+            outcomes = self._ladder_of_all.searchsorted(
+                self._ladder_of_all[-1] * rng.random(paths), side="right"
+            )
+            yield outcomes
+            while not self._independent:
+                yield (outcomes := self._following(outcomes, rng))
 
-    def following(self, outcomes: Indices, rng: np.random.Generator) -> Indices:
+    def _following(self, outcomes: Indices, rng: np.random.Generator) -> Indices:
         """The next outcome on each trajectory."""
         states = self._next_state[outcomes]
         if (ended := states == TERMINATES).any():

@@ -1,5 +1,7 @@
 """Unless a test says otherwise, its chance of a false alarm over the choice of seeds is below 1e-6."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -45,7 +47,7 @@ def test_a_failure_names_the_entry_the_sample_and_a_seed_that_repeats_it():
     messages = []
     for _ in range(2):
         with pytest.raises(
-            CheckFailed, match=r"Q\(state 2, action \w+\).*Transition\(state=2, action=1.*seed=41"
+            CheckFailed, match=r"Transition\(state=2, action=1.*Q\(state 2, action \w+\).*seed=41"
         ) as caught:
             assert_update_conforms(forgets_one_reward, FOREST, seed=41)
         messages.append(str(caught.value))
@@ -79,10 +81,48 @@ def test_false_alarms_stay_within_a_generous_budget():
 
 
 def test_too_few_samples_are_inconclusive_and_rare_entries_are_named():
+    world = World(0)
     with pytest.raises(Inconclusive, match="does nothing would pass too: set samples=10_000"):
-        assert_update_conforms(q_learning(0.9), FOREST, samples=20)
-    shy = sb.QLearning(FOREST.mdp, discount=0.9, behavior=[0.999, 0.001])
-    assert "3 entries" in assert_update_conforms(q_learning(0.9), shy, samples=1000).to_dict()["too rare"]
+        assert_update_conforms(
+            world.step("q-learning"), world.problem("q-learning"), vectorized=True, samples=20
+        )
+    world.behavior = np.tile([0.999, 0.001], (4, 1))
+    passed = assert_update_conforms(
+        world.step("q-learning"), world.problem("q-learning"), vectorized=True, samples=2000
+    )
+    assert "4 of 8 entries" in passed.to_dict()["too rare"]
+
+
+def test_a_fault_on_a_very_rare_transition_is_found():
+    mdp = sb.MDP.from_gymnasium(SimpleNamespace(P=[[[(1 - 1e-12, 0, 1, False), (1e-12, 0, 1, True)]]]))
+    update = on_transitions(lambda q, rate, t: q_learning(0.5)(q, rate, t._replace(terminated=False)))
+    with pytest.raises(CheckFailed, match="terminated=True"):
+        assert_update_conforms(update, sb.QLearning(mdp, discount=0.5))
+
+
+def test_an_update_that_need_not_move_is_inconclusive():
+    problem = sb.QLearning(sb.MDP.from_arrays([[0]], [[1]]), discount=0.5)
+    for idle in (lambda q, rate, rng: q, on_transitions(lambda q, rate, t: q)):
+        with pytest.raises(Inconclusive, match="use other iterates"):
+            assert_update_conforms(idle, problem, iterates=1, samples=10)
+
+
+def test_a_step_may_follow_its_own_trajectory():
+    """Independent samples would have about a third of these fluctuations."""
+
+    def walker(leaving):
+        state = [0]
+
+        def step(x, rate, rng):
+            x += rate * (state[0] - x)
+            state[0] ^= rng.random() < leaving[state[0]]
+
+        return step
+
+    problem = sb.Linear(matrices=[-1], vectors=[0, -1], transition_matrix=[[0.9, 0.1], [0.1, 0.9]])
+    assert "conforms" in str(assert_update_conforms(walker([0.1, 0.1]), problem, iterates=[[9]]))
+    with pytest.raises(CheckFailed, match="mean"):
+        assert_update_conforms(walker([0.02, 0.5]), problem, iterates=[[9]])
 
 
 def test_single_precision_passes_unless_the_tolerance_is_tight():
@@ -150,7 +190,7 @@ def test_correct_code_passes_on_any_drawn_problem(problem):
         target = t.reward + float(problem.discount) * ~t.terminated * q[rows, t.next_state].max(axis=1)
         q[rows, t.state, t.action] += rate * (target - q[rows, t.state, t.action])
 
-    assert "too rare" not in assert_update_conforms(update, problem, vectorized=True, iterates=3).to_dict()
+    assert "every one of" in str(assert_update_conforms(update, problem, vectorized=True))
 
 
 @pytest.mark.parametrize(
@@ -161,7 +201,8 @@ def test_correct_code_passes_on_any_drawn_problem(problem):
         (lambda x, rate, rng: [x, 1], COIN, {}, "same shape"),
         (q_learning(0.9), COIN, {}, "asynchronous Q-learning or TD"),
         (drawing(None), sb.load("example:p3"), {}, "assert_meets_constants"),
-        (drawing(None), sb.load("example:td_trajectory"), {}, "independent samples"),
+        (drawing(None), sb.load("example:td_trajectory"), {"vectorized": True}, "one trajectory"),
+        (lambda q, rate, t: t.state, FOREST, {}, "@on_transitions"),
         (drawing(None), COIN, {"iterates": [[1, 2]]}, r"shape \(1,\)"),
         (drawing(None), COIN, {"iterates": 0}, "iterates is 0"),
         (drawing(None), COIN, {"false_alarm": 0}, "false_alarm is 0"),

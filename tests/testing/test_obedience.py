@@ -1,3 +1,5 @@
+from itertools import islice, pairwise
+
 import numpy as np
 import pytest
 
@@ -59,9 +61,8 @@ def test_the_kits_trajectory_restarts_and_has_the_stationary_law():
     """Each frequency is allowed over 6 standard errors: a false alarm has a chance below 1e-8."""
     world, rng = World(0), np.random.default_rng(0)
     source = TransitionSource(sb.TD(world.mdp, discount=0.5, policy=world.behavior, sampling="trajectory"))
-    outcomes = np.zeros(40_000, dtype=int)
-    for _ in range(30):
-        before, outcomes = source.batch(outcomes), source.following(outcomes, rng)
+    for earlier, outcomes in pairwise(islice(source.stream(40_000, rng), 20)):
+        before = source.batch(earlier)
         assert (source.batch(outcomes).state == np.where(before.terminated, 0, before.next_state)).all()
     assert np.bincount(source.batch(outcomes).state) / 40_000 == pytest.approx(world.stationary, abs=0.016)
 
