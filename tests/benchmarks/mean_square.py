@@ -32,7 +32,7 @@ def random_problems():
     for index, kind in enumerate(("independent", "plain chain", "slow chain", "near-periodic chain")):
         ratios = [ratio for seed in range(index, 400, 4) for ratio in ratios_to_the_truth(seed)]
         row(kind, len(ratios), f"{min(ratios):.4f}")
-    shares = [gaussian_share(seed) for seed in range(30)]
+    shares = [gaussian_share(seed) for seed in range(120)]
     header("Gaussian plans", "least true mean square over the target", "largest")
     row(len(shares), f"{min(shares):.5f}", f"{max(shares):.5f}")
 
