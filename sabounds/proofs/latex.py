@@ -11,9 +11,9 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 _WIDTH = 110
 _REMARK_WIDTH = 60
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "<": r"\lt", ">": r"\gt", "=": "=", ":=": ":="}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "<": "<", ">": ">", "=": "=", ":=": ":="}
 _COLOURS = {"proved": "green", "refuted": "red", "tested": "orange", "unknown": "gray", "cited": "blue"}
-_SPECIAL = {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"\sim ", "<": r"\lt ", ">": r"\gt ", "<=": r"\le "}
+_SPECIAL = {"\\": r"\backslash ", "^": r"\hat{\ }", "~": r"\sim ", "<": "< ", ">": "> ", "<=": r"\le "}
 _SPECIAL |= {">=": r"\ge "} | {character: "\\" + character for character in "{}$&#_%"}
 _PIECES = re.compile(r"(<=|>=|[\\^~<>{}$&#_%])")
 _MACROS = {*greek_letters_set, *(letter.title() for letter in greek_letters_set)}
