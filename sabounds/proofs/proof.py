@@ -15,6 +15,7 @@ from sabounds.proofs import latex
 from sabounds.proofs.hints import Rule
 from sabounds.proofs.justification import Justification, instance
 from sabounds.proofs.knowledge import Knowledge
+from sabounds.proofs.latex import Row
 from sabounds.proofs.steps import Step, tally, weakest
 from sabounds.proofs.task import Fact, Outcome, Status
 from sabounds.proofs.terms import Relation, Term
@@ -72,7 +73,7 @@ class Proof:
         self.steps: list[Step] = []
         self._known = Knowledge(_seconds(time_limit), bool(use_z3) and has_z3())
         self._samples = whole("samples", samples, at_least=0, at_most=MAX_SAMPLES)
-        self._lines: list[latex.Row | Step] = []
+        self._lines: list[Row | Step] = []
         self._assumed: list[Comparison] = []
         self._names: dict[sp.Symbol, str] = {}
         self._labelled: dict[str, Step] = {}
@@ -125,7 +126,7 @@ class Proof:
                 else:
                     self._known.assume_for_all(statement, for_all)
                 scope = () if for_all is None else (f"for all {for_all}",)
-                self._lines.append(latex.Row(*statement, "assumed", scope))
+                self._lines.append(Row(*statement, "assumed", scope))
             self._check_consistency()
         return self
 
@@ -139,7 +140,7 @@ class Proof:
         with self._all_or_nothing():
             self._known.define(symbol, expression(meaning))
             self._known.term(symbol)
-            self._lines.append(latex.Row(symbol, ":=", expression(meaning), "defined"))
+            self._lines.append(Row(symbol, ":=", expression(meaning), "defined"))
         return symbol
 
     def claim(self, *statement: Any, by: Any = (), label: str = "", time_limit: float | None = None) -> Step:
@@ -223,7 +224,7 @@ class Proof:
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
 
-    def _rows(self) -> list["latex.Row"]:
+    def _rows(self) -> list[Row]:
         return [row for line in self._lines for row in (line.rows() if isinstance(line, Step) else [line])]
 
     def _heading(self) -> str:
@@ -279,7 +280,8 @@ class Proof:
         return self._conclude(statement, relation, replace(outcome, notes=notes), label)
 
     def _conclude(self, statement: Comparison, relation: Relation, outcome: Outcome, label: str) -> Step:
-        point = outcome.point and dict(sorted((_name(key), value) for key, value in outcome.point.items()))
+        named = sorted((_name(key), value) for key, value in (outcome.point or {}).items())
+        point = None if outcome.point is None else dict(named)
         step = Step(
             statement, outcome.status, outcome.method, label, outcome.axioms, point,
             outcome.samples, outcome.notes, (), relation, self._known.context, self._names,

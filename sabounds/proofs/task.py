@@ -32,10 +32,10 @@ class Fact(NamedTuple):
 
 
 class Universal(NamedTuple):
-    """An assumption that holds for every value of `index`, a symbol of the checker's own."""
+    """An assumption that holds for every value of `each`, a symbol of the checker's own."""
 
     relation: Relation
-    index: Term
+    each: Term
 
 
 @dataclass(frozen=True)

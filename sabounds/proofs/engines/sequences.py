@@ -28,7 +28,7 @@ def search_for(context: Context, claim: Relation | None, use_z3: bool) -> Search
         if found is None or found[0] in recursions or found[0] in closed_forms:
             others.append(universal)
         else:
-            (recursions if found[1] else closed_forms)[found[0]] = universal.index, found[2]
+            (recursions if found[1] else closed_forms)[found[0]] = universal.each, found[2]
     constants = {}
     for relation, index in others:
         for call in _calls(relation):

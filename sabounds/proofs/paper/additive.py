@@ -308,7 +308,7 @@ def _ville(page: Page) -> None:
         p.assume(*_CONSEQUENCES, k >= K)
         if op == "=":
             p.claim(h > 1, by=p.claim(limit <= 1 / D1, by=rules.unfold(limit)))
-            slope = [rules.log_floor((k + h) / (k - 1 + h))]
+            slope: list[object] = [rules.log_floor((k + h) / (k - 1 + h))]
         else:
             # An integral would not do: for h = 1 and K = 0 it is improper.
             slope = [rules.bernoulli_root(-1 / (k + h), 1 - z), rules.cases(k + h, 1)]

@@ -84,7 +84,7 @@ def _printed(id: str, **values: Any) -> tuple[Scope, bool]:
 def _vanishing_bound() -> _Finding:
     scope, applies = _printed("2.1", **_SCALAR, gamma=0.5, sigma=0.5, alpha=4, h=10_000, k=1, K=1)
     lowest = arb(1)  # The path on which w is always -1.
-    numbers = {}
+    numbers: dict[str, Any] = {}
     for k in count(1):
         lowest += BALL.number(scope.changed(k=k - 1)["a_k"]) * ((lowest - 1) / 2 - lowest)
         bound = scope.changed(k=k, K=k).number("maximal_bound")
@@ -170,7 +170,7 @@ def _rescaled_norm() -> _Finding:
     norms = {"L": 1, "l_cs": 1, "u_cs": 1, "dual_ratio": 0.01}
     scope, applies = _printed("2.3", **inputs, **norms, alpha=alpha, h=h, k=k, K=k)
     # The noise of step i reaches x_k with the weight alpha (i + h - 1)...(i + h - alpha + 1) over a constant.
-    weight = alpha * math.prod(fmpq_poly([h - j, 1]) for j in range(1, alpha))
+    weight = math.prod((fmpq_poly([h - j, 1]) for j in range(1, alpha)), start=fmpq_poly([alpha]))
     squares = sum(
         c * (fmpq_poly.bernoulli_poly(n + 1)(k) - fmpq.bernoulli(n + 1)) / (n + 1)
         for n, c in enumerate((weight**2).coeffs())

@@ -129,7 +129,7 @@ def _contraction(page: Page) -> None:
     p.chain(0, "<=", gamma, "<", 1)
 
 
-@BOOK.step("Q5", "The closed form of Theorem 3.3, for D_min <= 1/2")
+@BOOK.step("Q5", "The closed form of Theorem 3.3, for D_min (1 - g) <= 1/2")
 def _closed_form(page: Page) -> None:
     tight = theorem("3.3", "tight")
     d, r, L, l_cs, mu, Lam, gap, width = names("d r L l_cs mu Lambda gap width")
