@@ -54,13 +54,13 @@ class Audit(Result):
             sentences.append(f"Steps: {self.skipped}")
         elif self.steps:
             sentences.append(f"Steps: {tally(step.status for step in self.steps)}.")
-            rows += [(step.id, f"{step.status:<10}  {step.summary}") for step in self.steps]
+            rows += [(step.id, f"{step.status}: {step.summary}") for step in self.steps]
             if axioms := sorted({axiom for step in self.steps for axiom in step.axioms}, key=str.lower):
                 sentences.append(f"Taken on trust: {'; '.join(axioms)}.")
         if self.errata:
             done = sum(fault.reproduced for fault in self.errata)
             sentences.append(f"Errata classed FALSE: {done} of {len(self.errata)} reproduced.")
-            rows += [(fault.id, f"{fault.verdict}  {fault.evidence}") for fault in self.errata]
+            rows += [(fault.id, f"{fault.verdict}: {fault.evidence}") for fault in self.errata]
         if self.finite_noise:
             found = Counter(each.holds for case in self.finite_noise for each in case.inequalities)
             sentences.append(

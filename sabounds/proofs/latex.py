@@ -55,8 +55,12 @@ def _is_plain(name: str) -> bool:
 
 class _Printer(LatexPrinter):
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
-        known = expr in self._settings["symbol_names"] or _is_plain(expr.name)
-        return super()._print_Symbol(expr, style) if known else f"{{{text(expr.name)}}}"
+        if expr in self._settings["symbol_names"]:
+            return super()._print_Symbol(expr, style)
+        if not _is_plain(expr.name):
+            return f"{{{text(expr.name)}}}"
+        # A word in italics would read as a product of letters.
+        return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", super()._print_Symbol(expr, style))
 
     def _print_Function(self, expr: sp.Function, exp: str | None = None) -> str:
         if isinstance(expr, AppliedUndef) and not _is_plain(expr.name):
@@ -67,7 +71,7 @@ class _Printer(LatexPrinter):
 
 def table(rows: Sequence[Row], names: Mapping[sp.Symbol, str], title: str = "") -> str:
     """An array with one statement a line, its status in colour, and the remarks under the status."""
-    show = _Printer({"symbol_names": dict(names)}).doprint
+    show = _Printer({"symbol_names": dict(names), "mul_symbol": r"\,"}).doprint
     lines = []
     for left, op, right, status, remarks, label in rows:
         first = "" if left is None else show(left)

@@ -271,7 +271,9 @@ class Proof:
         hints = self._hints(by)
         relation = self._known.relation(statement)
         justification = Justification.of(self._known, hints)
-        outcome = self._known.ask(relation, self._samples, seconds, **justification.fields)
+        outcome = self._known.ask(
+            relation, self._samples, seconds, mirrored=">" in statement.op, **justification.fields
+        )
         notes = (*justification.notes, *outcome.notes)
         if outcome.status in (Status.TESTED, Status.UNKNOWN) and not self._known.use_z3:
             notes += (WITHOUT_Z3,)
@@ -305,7 +307,7 @@ def check(*statement: Any, assume: Sequence[Any] = (), by: Any = (), **options: 
     >>> x = symbols("x")
     >>> check(x**2 >= x, assume=[x >= 0])
     refuted  x**2 >= x
-               at x = 1/2 it reads 1/2 <= 1/4
+               at x = 1/2 it reads 1/4 >= 1/2
     """
     proof = Proof(**options).assume(*(assume if isinstance(assume, list | tuple) else [assume]))
     return proof.chain(*statement, by=by) if len(statement) > 3 else proof.claim(*statement, by=by)

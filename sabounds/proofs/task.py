@@ -83,7 +83,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Task:
-    """With no claim, the question is whether the assumptions can hold."""
+    """With no claim, the question is whether the assumptions can hold.
+
+    `mirrored` says that the user wrote the claim's larger side first.
+    """
 
     context: Context
     claim: Relation | None
@@ -93,6 +96,7 @@ class Task:
     unfold: tuple[Term, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
     tactic: Tactic | None = None
+    mirrored: bool = False
 
 
 @dataclass(frozen=True)

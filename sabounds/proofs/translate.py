@@ -223,7 +223,9 @@ def _decimal(node: sp.Float) -> Fraction:
     spelled = Decimal(repr(float(node))).normalize()
     exact = spelled.is_finite() and sp.Rational(float(node)) == sp.Rational(node)
     if not exact or len(spelled.as_tuple().digits) > MAX_FLOAT_DIGITS:
-        raise InputError(f"the float {node} has been rounded: write it exactly, as in sympy.Rational(1, 3)")
+        raise InputError(
+            f"the float {node} has been rounded: write sympy.Rational(1, 3) for 1/3, and sqrt(x) for x**0.5"
+        )
     return Fraction(spelled)
 
 

@@ -28,7 +28,7 @@ def decide(task: Task) -> Iterator[Outcome]:
     search = search_for(context, claim, task.use_z3) if task.samples else None
     if search:
         if (point := search.counterexample(task.samples // _FIRST_SHARE)) is not None:
-            yield _refuted(search, point)
+            yield _refuted(search, point, task)
             return
         yield _undecided(search, ())
     help = tactics.Help(task.hints, task.lemmas, task.unfold)
@@ -46,19 +46,19 @@ def decide(task: Task) -> Iterator[Outcome]:
         return
     for suggestion in prover.suggestions[::-1][:_SUGGESTIONS]:
         if (point := search.confirm(suggestion)) is not None:
-            yield _refuted(search, point)
+            yield _refuted(search, point, task)
             return
     for target in range(_BATCH, task.samples + _BATCH, _BATCH):
         if (point := search.counterexample(min(target, task.samples))) is not None:
-            yield _refuted(search, point)
+            yield _refuted(search, point, task)
             return
         yield _undecided(search, notes)
         if not search.samples:
             return
 
 
-def _refuted(search: Search, point: Point) -> Outcome:
-    values, finding = search.explain(point)
+def _refuted(search: Search, point: Point, task: Task) -> Outcome:
+    values, finding = search.explain(point, mirrored=task.mirrored)
     return Outcome(Status.REFUTED, finding, point=values)
 
 

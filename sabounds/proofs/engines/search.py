@@ -106,15 +106,20 @@ class Search:
         point = self.near(suggestion)
         return self._simplest(point) if point is not None and self._margin(point) == -math.inf else None
 
-    def explain(self, point: Point) -> tuple[dict[Term, Fraction], str]:
+    def explain(self, point: Point, *, mirrored: bool) -> tuple[dict[Term, Fraction], str]:
         """The values that matter at a point, and what the claim comes to there."""
         used: Point = {symbol: point[symbol] for symbol in self._symbols}
         evaluate = self._evaluator(used, point)
         for relation in self._assumptions:
             evaluate.holds(relation)
+        assert self._claim is not None
         try:
-            shown = [_text(evaluate(side)) for side in self._claim.sides] if self._claim else []
-            finding = f"it reads {shown[0]} {self._claim.op} {shown[1]}" if self._claim else ""
+            (left, right), op = (_text(evaluate(side)) for side in self._claim.sides), self._claim.op
+            finding = (
+                f"it reads {right} {op.replace('<', '>')} {left}"
+                if mirrored
+                else f"it reads {left} {op} {right}"
+            )
         except Undefined as error:
             finding = f"it is undefined: {error}"
         for symbol in self._solved:
