@@ -174,8 +174,8 @@ class _Run:
             return 0.0
         if self.subject.vectorized:
             raise InputError(
-                "a vectorized step cannot follow one trajectory: use on_transitions, or the same problem with "
-                "sampling 'stationary'"
+                "a vectorized step cannot follow one trajectory: use on_transitions, or the same problem "
+                "with sampling 'stationary'"
             )
         if isinstance(self.model, KnownQLearning | KnownTD):
             return MarkovChain(self.model.state_chain).deviation_norm

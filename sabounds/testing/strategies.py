@@ -241,7 +241,7 @@ def stepsizes(problem: Problem | None = None, method: str = "best") -> st.Search
     With a problem, they lie around its tuned rate, and meet the conditions of a theorem of `method`.
     """
     if problem is None:
-        return _around(Stepsize(alpha=1))
+        return _around(Stepsize(alpha=1), 1)
     tuned = plan(
         problem,
         accuracy=(problem.start_error - problem.bias) / 10 + 2 * problem.bias or 1,
@@ -256,17 +256,17 @@ def stepsizes(problem: Problem | None = None, method: str = "best") -> st.Search
             return False
         return not any(note.startswith("No theorem applies") for note in answer.notes)
 
-    return _around(tuned.stepsize).filter(is_covered)
+    return _around(tuned.stepsize, tuned.samples or 1).filter(is_covered)
 
 
 @st.composite
-def _around(draw: st.DrawFn, base: Stepsize) -> Stepsize:
-    """The base, then rates that fall later, start lower or fall more slowly. None starts higher."""
+def _around(draw: st.DrawFn, base: Stepsize, steps: int) -> Stepsize:
+    """Rates for a run of about `steps` that start no higher than the base, and fall no sooner."""
     later, lower = draw(st.integers(1, 8)), draw(st.integers(1, 8))
-    power = draw(st.sampled_from([base.z, base.z, Fraction(0), Fraction(3, 4)]))
+    power = draw(st.sampled_from([base.z, Fraction(1), Fraction(0), Fraction(3, 4)]))
     if power == base.z == 1:
         return Stepsize(alpha=base.alpha * later, h=base.h * later * lower)
-    offset = base.h * later
+    offset = (steps if base.is_constant else base.h) * later
     log_alpha = (
         natural_log(base.alpha / lower)
         + float(power) * natural_log(offset)

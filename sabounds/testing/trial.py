@@ -46,7 +46,7 @@ class Trial:
                 row, entry = wrong[0]
                 return (
                     f"On {source.each(part[[row]])[0]}, the update moved {self.subject.layout.name(entry)} "
-                    f"by {moves[row, entry] + 0:.7g} times the rate, but should by {wanted[row, entry] + 0:.7g}"
+                    f"by {moves[row, entry] + 0:.7g} times the rate, not by {wanted[row, entry] + 0:.7g}"
                 )
         return None
 
