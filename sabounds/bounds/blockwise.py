@@ -113,8 +113,8 @@ class BlockMethod(Method[Assumptions]):
         if not stepsize.starts_at_most(self.pull.largest_rate):
             limit = rounded(self.pull.largest_rate * self.view.rate_scale, 3, "down")
             raise ConditionError(
-                f"the first learning rate is {short_text(run.stepsize.at(0, WIDE))}, but {self.source} needs "
-                f"at most {short_text(limit)}: use {_slowed(run.stepsize, limit)}"
+                f"the first learning rate is {short_text(run.stepsize.at(0, WIDE))}, but the bound needs "
+                f"at most {short_text(limit)}: use {run.stepsize.capped(limit)}"
             )
         assert run.promise.delta is not None
         return replace(run, stepsize=stepsize), run.promise.delta
@@ -207,10 +207,3 @@ def unstable() -> UnreachableError:
         "the noise may feed on the error at this learning rate, so no bound closes: start from a smaller "
         "rate, or leave the stepsize out to have it tuned"
     )
-
-
-def _slowed(stepsize: Stepsize, first: Fraction) -> Stepsize:
-    if stepsize.is_constant:
-        return Stepsize(alpha=first, z=0)
-    h = from_log(min(2e5, natural_log(stepsize.alpha / first) / float(stepsize.z)) + 1e-9)
-    return Stepsize(alpha=stepsize.alpha, h=rounded(h, 3, "up"), z=stepsize.z)

@@ -1,7 +1,7 @@
 """Theorem B against exact laws, adversaries and simulation.
 
-A simulated test fails only if the failures reject the bound at level 1e-6, so together they raise a false alarm
-with probability below 1e-4.
+A simulated test fails only if it rejects the bound at level 1e-6, so together they raise a false alarm with
+probability below 2e-4.
 """
 
 from fractions import Fraction
@@ -21,6 +21,7 @@ from tests.problems.random_models import (
     envelope_of,
     listed_mdp,
     radius_of,
+    random_mdp,
     random_problem,
 )
 
@@ -77,32 +78,74 @@ def test_tied_noisy_actions_where_the_bias_of_the_max_dominates(sampling):
     assert np.median(run.errors[-1]) > radius_of(known(linear), "0.01", 60_000, 0.3)
 
 
-@pytest.mark.parametrize("seed", [1, 2, 7])
-def test_the_excess_over_the_linear_iteration_stays_within_its_bound(seed):
+def overrated(seed):
+    """The last action starts far too high, so the excess is large until it is forgotten."""
+    mdp = random_mdp(seed)
+    return sb.QLearning(
+        mdp, discount=0.6, start=np.tile(5.0 * (np.arange(mdp.actions) == mdp.actions - 1), (mdp.states, 1))
+    )
+
+
+ABSORBING = [(0, action, after, 0.5, after) for action in (0, 1) for after in (0, 1)] + [
+    (1, 0, 1, 1, 0),
+    (1, 1, 1, 1, 0),
+]
+
+
+@pytest.mark.parametrize(
+    ("problem", "rate"),
+    [
+        (random_problem("q-learning", 1), 0.004),
+        (random_problem("q-learning", 7), 0.004),
+        (overrated(1), 0.004),
+        (overrated(4), 0.1),
+        (sb.QLearning(listed_mdp(ABSORBING), discount=0.9), 0.004),
+    ],
+)
+def test_the_excess_over_the_linear_iteration_stays_within_its_bound(problem, rate):
     """Both iterations run here on the same samples, without the package's simulator."""
-    problem, random = random_problem("q-learning", seed), np.random.default_rng(seed)
-    mdp, discount, paths, rate = problem.mdp, float(problem.discount), np.arange(200), sb.Stepsize.parse(0.02)
-    method = known(problem)
-    cuts = method.cuts(rate, 3000)
-    delta = Fraction(1, 5)
-    march = method.march(Run(rate, 3000, Promise(delta=delta)), delta, Fraction(0), rigorous=False)
+    mdp, discount, paths, random = (
+        problem.mdp,
+        float(problem.discount),
+        np.arange(64),
+        np.random.default_rng(0),
+    )
+    method, delta = known(problem), Fraction(1, 5)
+    run = Run(sb.Stepsize.parse(rate), 6000, Promise(delta=delta))
+    cuts, march = method.cuts(run.stepsize, run.steps), method.march(run, delta, Fraction(0), rigorous=False)
     law = problem.pair_probabilities[mdp.outcome_pair] * mdp.probability
-    q, linear = np.zeros((2, len(paths), mdp.states, mdp.actions))
+    owner, rewards, best = mdp.outcome_pair, mdp.outcome_reward, problem.optimal_actions
+    q, linear = np.tile(problem.start.reshape(mdp.states, -1), (2, len(paths), 1, 1))
     failed, largest = np.zeros(len(paths), dtype=bool), 0.0
     for count, _ in zip(np.diff(cuts), march.cross(cuts, [len(cuts)] * (len(cuts) - 1)), strict=True):
         for drawn in random.choice(mdp.outcomes, (count, len(paths)), p=law):
-            pair, after = (paths, *np.divmod(mdp.outcome_pair[drawn], mdp.actions)), mdp.next_state[drawn]
-            onward = q[paths, after].max(axis=1), linear[paths, after, problem.optimal_actions[after]]
+            pair, after = (paths, *np.divmod(owner[drawn], mdp.actions)), mdp.next_state[drawn]
+            onward = q[paths, after].max(axis=1), linear[paths, after, best[after]]
             for table, value in zip((q, linear), onward, strict=True):
-                table[pair] += 0.02 * (
-                    mdp.outcome_reward[drawn] + discount * value * (after >= 0) - table[pair]
-                )
+                table[pair] += rate * (rewards[drawn] + discount * value * (after >= 0) - table[pair])
         excess = (q - linear).reshape(len(paths), -1) / float(method.view.error_scale)
         assert excess.min() > -1e-12
         failed |= (excess > march._bias.bound + 1e-12).any(axis=1)
         largest = max(largest, excess.max())
     assert largest > 0
     assert_rare(failed, 0.2)
+
+
+def test_a_constant_rate_keeps_its_radius_over_a_long_run():
+    method = known(sb.load("example:q1_forest"))
+    assert radius_of(method, "0.001", 10**18, 0.01) < 1.2 * radius_of(method, "0.001", 10**6, 0.01)
+
+
+def test_questions_past_the_range_of_doubles_go_to_theorem_a():
+    problem = sb.load("example:q1_forest")
+    assert sb.bound(problem, steps=10**400, delta="1e-400").to_dict()["method"] == "model-free"
+    with pytest.raises(sb.UnreachableError, match="horizon"):
+        radius_of(known(problem), "0.001/(k+2)^1e-9", 10**6, 0.01, anytime=True)
+
+
+def test_a_tail_at_the_edge_of_stability():
+    answer = sb.bound(sb.load("example:t1_ring"), steps=10**6, accuracy=0.5, stepsize="25.1/(k+1030)")
+    assert answer.probability < 1e-3
 
 
 @pytest.mark.parametrize("kind", KINDS)

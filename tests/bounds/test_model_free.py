@@ -1,4 +1,4 @@
-"""Theorem A and its closed forms against exact laws. test_known_model.py also simulates it on random models."""
+"""Theorem A and its closed forms against exact laws. test_known_model.py also simulates it."""
 
 import math
 from fractions import Fraction
@@ -138,6 +138,15 @@ def test_the_class_constants_of_linear_td_cover_a_member(seed):
 def test_the_benchmark_plan():
     plan = sb.plan(sb.load("example:q1_model_free"), accuracy=0.1, delta=0.01)
     assert (plan.guarantee, plan.samples <= 4.7e8) == ("certified", True)
+
+
+def test_a_discount_next_to_one():
+    """The steps grow like the horizon cubed when the accuracy is a fixed part of the range."""
+    short, long = (
+        sb.plan(q_class(2, 1 - Fraction(1, horizon)), accuracy=horizon // 100, delta=0.01).samples
+        for horizon in (10**4, 10**9)
+    )
+    assert 1e14 < long / short < 1e16
 
 
 def test_beyond_the_doubles():

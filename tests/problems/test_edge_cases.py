@@ -81,13 +81,6 @@ def test_a_bound_above_the_range_of_values_says_so():
     assert "add nothing" in str(answer)
 
 
-def test_a_tiny_delta_and_a_huge_budget():
-    answer = sb.bound(
-        sb.QLearning(FOREST, discount=0.9), steps=10**400, delta="1e-400", stepsize="200/(k+400)"
-    )
-    assert 0 < answer.radius < 1e-9
-
-
 @pytest.mark.parametrize("seed", [1, 6, 7])
 def test_verify_finds_random_models_consistent(seed):
     """Ties, rare transitions and terminal states."""

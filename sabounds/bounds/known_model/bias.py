@@ -8,8 +8,10 @@ import numpy as np
 from sabounds.bounds.known_model.flow import power_sums
 from sabounds.bounds.known_model.table import Maximum, TableModel
 from sabounds.bounds.known_model.tails import freedman
+from sabounds.bounds.visits import error_kept, plan_epochs, sure_visits
 from sabounds.model.mdp import Floats
 from sabounds.model.stepsize import Stepsize
+from sabounds.numeric.arithmetic import FLOAT
 
 _LARGEST_MOVE = 0.2
 _MOST_PIECES = 200
@@ -48,7 +50,9 @@ class Bias:
         self, means: Floats, variances: Floats, jumps: Floats, total: float, log_share: float
     ) -> tuple[Floats, float]:
         """U1. Levels that the advantages seldom pass, and all that they add by passing them."""
-        least = max(1.0, math.log(1 + self._exposure.sum() / self._model.speeds.min()) - log_share - 1.5)
+        # The levels are free. These about balance the thresholds against the lift, which grows with time.
+        visits = max(1 / self._model.speeds.min(), total * (1 - self._discount))
+        least = max(1.0, math.log(1 + self._exposure.sum() * visits) - log_share - 1.5)
         # An advantage below 0 costs nothing, so a clearly worse action gets the level that reaches 0.
         room, deviation = np.maximum(-means, 0), np.sqrt(2 * variances) + 1e-100
         reaching = (2 * room / (deviation + np.sqrt(deviation**2 + 4 / 3 * jumps * room))) ** 2
@@ -56,14 +60,34 @@ class Bias:
         excess = (jumps / 3 + np.sqrt(variances / (2 * levels))) * np.exp(-levels - 1 - log_share)
         return means + freedman(variances, jumps, levels), total * float(self._exposure @ excess)
 
+    def kept(self, first: int, last: int, total: float, log_share: float) -> float:
+        """The part of the largest excess that survives a block, by the count of visits."""
+        gap, slowest, rate = 1 - self._discount, float(self._model.speeds.min()), self._stepsize(last - 1)
+        if self._model.synchronous:
+            return math.exp(-gap * total)
+        level = math.log(self._model.size) - log_share
+        epochs, log_tilt = plan_epochs(math.log((last - first) * slowest), math.log(rate), level)
+        sure = sure_visits(FLOAT, (last - first) // epochs * slowest, log_tilt, level + math.log(epochs))
+        return float(error_kept(FLOAT, gap, rate * sure, epochs))
+
     def cross(
-        self, *, advantages: Floats, lift: float, ceiling: Floats, rate: float, pieces: Floats, level: float
+        self,
+        *,
+        advantages: Floats,
+        lift: float,
+        ceiling: Floats,
+        kept: float,
+        rate: float,
+        pieces: Floats,
+        level: float,
     ) -> Floats:
         """A bound throughout a block, in which the excess is known to stay below `ceiling`."""
         model, speeds = self._model, self._model.speeds
         advantages[self._maximum.optimal] = 0
-        uniform = max(self.bound.max(), self._discount / (1 - self._discount) * advantages.max())
-        ceiling = np.minimum(ceiling, uniform + lift)
+        floor = self._discount / (1 - self._discount) * advantages.max()
+        above = max(self.bound.max() - floor, 0)
+        ceiling = np.minimum(ceiling, floor + above + lift) * ~self._maximum.idle
+        last_ceiling = np.minimum(ceiling, floor + above * kept + lift)
         least = -np.expm1(-pieces[:, None] * speeds)
         most = -np.expm1(-pieces[:, None] * (speeds / (1 - rate * speeds)))
         guess = _PAD * self._width
@@ -77,18 +101,18 @@ class Bias:
             guess = np.maximum(guess, self._width + np.maximum(self._width - guess, 0))
             guess = _PAD * guess + 0.02 * guess.max()
         else:
-            self._centre, self.bound = ceiling, ceiling
+            self._centre, self.bound = last_ceiling, last_ceiling
             self._width, self._variance, self._jump = np.zeros((3, model.size))
             return ceiling
         keep = np.exp(-pieces.sum() * speeds)
         self._variance = variance + np.maximum(self._variance - variance, 0) * keep**2
         self._jump = np.maximum(self._jump * keep, jump)
         self._centre = centres[-1] + lift
-        self.bound = np.minimum(self._centre + self._width, ceiling)
+        self.bound = np.minimum(self._centre + self._width, last_ceiling)
         # Where the ceiling is lower than the centre, the average starts afresh from it.
-        kept = self._centre < ceiling
-        self._centre = np.minimum(self._centre, ceiling)
-        self._variance, self._jump = self._variance * kept, self._jump * kept
+        goes_on = self._centre < last_ceiling
+        self._centre = np.minimum(self._centre, last_ceiling)
+        self._variance, self._jump = self._variance * goes_on, self._jump * goes_on
         return np.minimum(centres.max(axis=0) + self._width + lift, ceiling)
 
     def _flow(self, shift: Floats, limit: Floats, least: Floats, most: Floats) -> tuple[Floats, Floats]:

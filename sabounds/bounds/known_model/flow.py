@@ -23,7 +23,7 @@ _ORDERS = np.arange(1, _TERMS)
 
 def require_in_range(stepsize: Stepsize, steps: int) -> None:
     if steps > _MAX_STEPS or max(stepsize.h, 1 / stepsize.h, 1 / stepsize.alpha) > _MAX_STEPS:
-        raise UnreachableError("a model's mean and covariance are computed for at most 1e40 steps")
+        raise UnreachableError("a known model is followed for at most 1e40 steps: give a nearer horizon")
 
 
 def power_sums(stepsize: Stepsize, cuts: Sequence[int], scale: float, orders: int) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sabounds.bounds.blockwise import BlockMethod, unstable
+from sabounds.bounds.known_model.flow import require_in_range
 from sabounds.bounds.protocol import Proposal
 from sabounds.model.errors import UnreachableError
 from sabounds.model.promise import Promise, Run
@@ -43,17 +44,19 @@ class Search:
     """The log of the fewest steps seen."""
 
     def for_steps(self, steps: int) -> Proposal:
+        require_in_range(Stepsize(alpha=1), steps)
+
         def cost(stepsize: Stepsize) -> float:
             return max(-_HOPELESS, self.method.excess(Run(stepsize, steps, self.promise), Fraction(1)))
 
         # A slower start would not be forgotten in time.
-        log_first = math.log(12 / (steps + 1)) - natural_log(self._forgetting)
+        log_first = math.log(12) - math.log(steps + 1) - natural_log(self._forgetting)
         return Proposal(self._best(cost, log_first)[0], steps, tuned=True)
 
     def for_accuracy(self, accuracy: Fraction) -> Proposal:
         target = self.method.view.inner_radius(accuracy)
-        if target <= 0:
-            raise UnreachableError("the bias alone exceeds the accuracy")
+        if target <= 3 * self.method.view.assumptions.tolerance:
+            raise UnreachableError("double precision cannot resolve this accuracy: ask for a larger one")
         stepsize, log_steps = self._best(lambda rate: self._log_steps(rate, target), self._log_largest - 5)
         return Proposal(stepsize, math.ceil(math.exp(min(log_steps, 100))), tuned=True)
 

@@ -20,6 +20,8 @@ class Maximum:
     first: Any
     optimal: Any
     gaps: Floats
+    idle: Any
+    """Whether an entry stays at 0 on every path, as in an absorbing state without reward."""
 
     @cached_property
     def rival(self) -> Any:

@@ -17,6 +17,9 @@ from sabounds.model.mdp import Floats
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import natural_log
 
+_VISITS_SHARE = 0.05
+"""Of the failure probability that the bias may spend; the lift gets the rest."""
+
 
 @dataclass(frozen=True)
 class _MeanPart:
@@ -44,6 +47,7 @@ class TableMarch:
         self._bias = model.maximum and Bias(model, model.maximum, stepsize)
         self._log_delta = natural_log(delta if self._bias is None else delta / 2)
         self._mean, self._jumps = model.start, np.zeros(model.size)
+        self._largest = np.where(model.maximum.idle, 0, model.span) if model.maximum else model.span
         self._need = np.zeros((2, model.size))
 
     def cross(self, cuts: Sequence[int], divisors: Sequence[int]) -> Iterator[float]:
@@ -59,17 +63,22 @@ class TableMarch:
             own, variances, jumps = self._cross_block(mean, index, products[index], rate, level)
             low, high = mean.low[index] - own, mean.high[index] + own
             if bias and model.maximum:
+                log_share = self._log_delta - math.log(divisors[index])
                 advantages, lift = bias.thresholds(
                     mean.advantage[index],
                     variances[3],
                     np.maximum(jumps, jumps[model.maximum.rival]),
                     totals[index],
-                    self._log_delta - math.log(divisors[index]),
+                    log_share + math.log(1 - _VISITS_SHARE),
+                )
+                kept = bias.kept(
+                    cuts[index], cuts[index + 1], totals[index], log_share + math.log(_VISITS_SHARE)
                 )
                 high += bias.cross(
                     advantages=advantages,
                     lift=lift,
                     ceiling=np.minimum(model.headroom - low, model.span),
+                    kept=kept,
                     rate=rate,
                     pieces=pieces[index],
                     level=level,
@@ -120,7 +129,7 @@ class TableMarch:
         guess = first_guess(self._need)
         for attempt in range(TRIES):
             # B2 and B3: what the noise adds, if its root mean square and its size are within the guess.
-            guess = np.minimum(guess, model.span)
+            guess = np.minimum(guess, self._largest)
             variances = self._covariance.within(rate * model.speeds * guess[0] ** 2).reshape(-1, model.size)
             jumps = np.maximum(old_jumps, rate * (model.hitting * guess[1]).max(axis=1))
             onward_jumps, scattered_jumps = model.mean_target @ jumps, 2 * np.sqrt(model.scatter @ jumps**2)
@@ -134,7 +143,7 @@ class TableMarch:
                 need = np.array([deviation, np.minimum(size + drift, model.peaks * deviation)])
             else:
                 need = np.array([np.hypot(deviation, drift), size])
-            self._need = need = np.minimum(need, model.span)
+            self._need = need = np.minimum(need, self._largest)
             if (need <= guess).all():
                 break
             guess = raised(guess, need, attempt)

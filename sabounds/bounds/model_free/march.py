@@ -8,22 +8,16 @@ from types import SimpleNamespace
 
 from sabounds.bounds.blockwise import unstable
 from sabounds.bounds.model_free.constants import Constants, VisitConstants
+from sabounds.bounds.visits import error_kept, plan_epochs, sure_visits
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import Arithmetic, Number, natural_log
 from sabounds.numeric.step_sums import Block, Rates
-from sabounds.numeric.text import from_log
 
 _GROUPS_PER_UNIT = 50
 """1 / eta: the times over which a coordinate moves by at most eta share one event."""
 
 _LARGEST_GROWTH = 100
 """The log of the factor by which the worst path may outgrow the start before the march gives up."""
-
-
-def log_visits(log_rate: float, level: float) -> float:
-    """The log of the mean visits per epoch that about forgets fastest. Any length of epoch is valid."""
-    log_balanced = (math.log(2 * level) - 2 * min(log_rate, 0)) / 3
-    return log_balanced + math.log1p(1.3 * level * math.exp(-log_balanced))
 
 
 class ScalarMarch:
@@ -129,20 +123,11 @@ class ScalarMarch:
         arithmetic, c, stepsize = self._arithmetic, self._c, self._stepsize
         log_rate = natural_log(stepsize.alpha) - float(stepsize.z) * natural_log(first + stepsize.h)
         log_mean = math.log(block.count) + natural_log(self._exact.slowest)
-        level = self._rough_level + math.log(2 * divisor)
-        level += max(0.0, log_mean - log_visits(log_rate, level))
-        log_epochs = max(0.0, log_mean - log_visits(log_rate, level))
-        epochs = round(math.exp(log_epochs) if log_epochs < 40 else from_log(log_epochs))
-        log_ratio = min(0.69, math.log(2 * level) - log_mean + math.log(epochs)) / 2
-        ratio = math.exp(log_ratio)
-        tilt = arithmetic.exp(arithmetic.number(log_ratio + ratio / 3 + ratio**4 / 8))
-        visits = c.slowest * arithmetic.number(block.count // epochs)
-        exponent = self._level + arithmetic.log(c.coordinates * arithmetic.number(epochs * divisor) / 2)
-        sure = arithmetic.maximum((-visits * arithmetic.expm1(-tilt) - exponent) / tilt, self._zero)
-        moved, count = block.last * sure, arithmetic.number(epochs)
-        # A factor of at most 1 - x is at most exp(-x), which also serves when x is 1.
-        shrink = -c.gap * arithmetic.expm1(-moved)
-        return arithmetic.exp(-count * moved), arithmetic.exp(-count * shrink * (1 + shrink / 2))
+        epochs, log_tilt = plan_epochs(log_mean, log_rate, self._rough_level + math.log(2 * divisor))
+        visits, count = c.slowest * arithmetic.number(block.count // epochs), arithmetic.number(epochs)
+        level = self._level + arithmetic.log(c.coordinates * count * divisor / 2)
+        moved = block.last * sure_visits(arithmetic, visits, log_tilt, level)
+        return arithmetic.exp(-count * moved), error_kept(arithmetic, c.gap, moved, count)
 
     def _track_usual(self, level: Number, root_v: Number, root_ve: Number, jump: Number, q: Number) -> None:
         """The same comparison at thresholds that are sometimes passed, and the mean of what passes them."""

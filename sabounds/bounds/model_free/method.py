@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from sabounds.bounds.blockwise import BlockMethod, March, Pull
 from sabounds.bounds.model_free.constants import MeanFieldConstants, VisitConstants
-from sabounds.bounds.model_free.march import ScalarMarch, log_visits
+from sabounds.bounds.model_free.march import ScalarMarch
 from sabounds.bounds.model_free.starts import Starts
 from sabounds.bounds.protocol import Effort, Proposal
+from sabounds.bounds.visits import log_visits
 from sabounds.model.promise import Promise, Run
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import BALL, FLOAT, natural_log

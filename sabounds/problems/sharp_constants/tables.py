@@ -52,7 +52,12 @@ def q_learning(problem: KnownQLearning) -> Iterator[View[Any]]:
                 synchronous=synchronous,
                 span=float(above(float(problem.span))),
                 headroom=(float(problem.value_range[1]) - q) * (1 + MARGIN) + 2 * float(error),
-                maximum=Maximum(first=mdp.pair_start[:-1], optimal=best, gaps=q[best][mdp.pair_state] - q),
+                maximum=Maximum(
+                    first=mdp.pair_start[:-1],
+                    optimal=best,
+                    gaps=q[best][mdp.pair_state] - q,
+                    idle=_idle(mdp, problem.start),
+                ),
             )
         )
     errors = residuals(mdp, discount * problem.values, q)
@@ -176,6 +181,16 @@ def off_policy_td(problem: OffPolicyTD) -> Iterator[View[Any]]:
         scatter=root_gain,
         initial_error=problem.start_to_limit,
     ).views(margin=MARGIN, bias=problem.bias)
+
+
+def _idle(mdp: MDP, start: Floats) -> Any:
+    """The pairs from which no reward and no nonzero first value can be reached."""
+    moves = (start != 0) | (
+        np.bincount(mdp.outcome_pair, abs(mdp.outcome_reward) * (mdp.probability > 0)) > 0
+    )
+    for _ in range(mdp.states):
+        moves |= mdp.expect(_per_state_max(mdp, moves.astype(float))) > 0
+    return ~moves
 
 
 def _is_small(entries: int, outcomes: int) -> bool:
