@@ -47,6 +47,10 @@ def test_a_tested_step_is_neither_true_nor_used():
     assert check(HARD, samples=0).status == "unknown"
 
 
+def test_a_tie_is_no_evidence_for_a_strict_inequality():
+    assert check(log(x * y) < log(x) + log(y), assume=[x > 1, y > 1], samples=25).status == "unknown"
+
+
 def test_a_chain_shows_which_link_fails():
     proof = Proof().assume(x > 0, x < 1)
     proof.claim(x**2 < x, label="square")

@@ -38,7 +38,7 @@ _SIMPLE = [
     fmpq(100),
 ]
 _TIE = 1e-40
-"""Sides that Arb cannot tell apart count as a sample only if they are this close."""
+"""Sides that Arb cannot tell apart count as a sample only if they are this close, and may be equal."""
 _WALK = 30
 _TRIES_PER_SAMPLE = 8
 
@@ -155,7 +155,7 @@ class Search:
             return -math.inf
         except Undecided:
             return None
-        if truth is None and not abs(right - left) < _TIE * (1 + abs(left)):
+        if truth is None and not (0 in self._claim.signs and abs(right - left) < _TIE * (1 + abs(left))):
             return None
         margin = float((abs(right - left) / (abs(left) + abs(right))).mid())
         return margin if math.isfinite(margin) else 0.0
