@@ -1,5 +1,6 @@
 """The cone that holds a whole path: a radius for every step, all valid at once."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from sabounds.model.promise import Run
 from sabounds.model.report import Report, Result
 from sabounds.model.stepsize import Stepsize
 from sabounds.numeric.arithmetic import natural_log
-from sabounds.numeric.exact import Real
+from sabounds.numeric.exact import Real, exact
 from sabounds.numeric.text import count_text, integer_text, short_text
 from sabounds.planning.answers import promise_to_dict
 from sabounds.planning.candidates import almost_sure, candidates
@@ -54,7 +55,10 @@ class Cone(Result):
     def report(self) -> Report:
         blocks = self._blocks()
         shown = sorted({round(j * (len(blocks) - 1) / (_SHOWN - 1)) for j in range(_SHOWN)})
-        rows = [(f"k = {count_text(blocks[j][1], 'down')}", blocks[j][2]) for j in shown]
+        # A long count is printed rounded, and may then lie in an earlier block.
+        ends = [last for _, last, _ in blocks]
+        steps = [int(exact(count_text(ends[j], "down").replace(",", ""))) for j in shown]
+        rows = [(f"k = {count_text(step)}", blocks[bisect_left(ends, step)][2]) for step in steps]
         delta = promise_to_dict(self.run.promise)["delta"]
         sentence = (
             f"At the learning rate {self.run.stepsize}, the error stays within these radii at all steps "

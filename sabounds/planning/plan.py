@@ -143,7 +143,7 @@ def _with_comparisons(problem: Problem, source: Source, claim: Claim, stepsize: 
 
 
 def _lower_bound(problem: Problem, promise: Promise, accuracy: Fraction) -> Comparison | None:
-    if not isinstance(problem, ClassProblem) or promise.delta is None:
+    if not isinstance(problem, ClassProblem) or problem.is_widened or promise.delta is None:
         return None
     steps = fewest_possible(problem.view.assumptions, accuracy, promise.delta)
     return Comparison(steps, "no learning rate needs fewer on every such problem") if steps else None

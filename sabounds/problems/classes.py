@@ -20,6 +20,9 @@ from sabounds.problems.base import Coverage, ErrorRange, Problem
 class ClassProblem(Problem):
     """A problem that states the paper's assumptions directly."""
 
+    is_widened = False
+    """Whether `view` is a larger class than the one declared, so that its lower bounds do not carry over."""
+
     @property
     @abstractmethod
     def view(self) -> View[AdditiveNoise] | View[MultiplicativeNoise]: ...
@@ -162,6 +165,7 @@ class Multiplicative(_StatedAssumptions):
 
     kind = "multiplicative"
     assumptions: MultiplicativeNoise
+    is_widened: bool
 
     def __init__(
         self,
@@ -195,6 +199,7 @@ class Multiplicative(_StatedAssumptions):
             initial_error=real("initial_error", initial_error, at_least=0),
             solution_norm=real("solution_norm", solution_norm, at_least=0),
         )
+        object.__setattr__(self, "is_widened", noise is None)
         object.__setattr__(self, "assumptions", assumptions)
 
     @property

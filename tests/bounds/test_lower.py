@@ -36,6 +36,13 @@ def test_no_bound_when_the_instance_is_outside_the_class(keys):
     assert lower(additive(**keys)) is None
 
 
+def test_no_bound_for_a_class_that_was_widened():
+    """Here every problem halves its error at rate 1, but the derived noise would allow the coin."""
+    keys = {"contraction": 0.5, "initial_error": 1, "solution_norm": 0, "dimension": 1}
+    problem = sb.Multiplicative(lipschitz=0.5, offset=0, **keys)
+    assert sb.plan(problem, accuracy=0.1, delta=0.01).lower_bound is None
+
+
 def test_bounded_noise_does_not_get_the_gaussian_instance():
     assert lower(additive(bounded=True)) == lower(additive(bounded=True, dimension=1)) < lower(additive())
 

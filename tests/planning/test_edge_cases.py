@@ -1,3 +1,4 @@
+import math
 import re
 
 import pytest
@@ -125,3 +126,9 @@ def test_unbounded_multiplicative_noise_is_refused():
 def test_the_almost_sure_range_caps_a_bound():
     answer = sb.bound(additive(bounded=True, noise=0.1), steps=50, delta="1e-90", stepsize=1)
     assert answer.radius == 1 and "add nothing" in answer.notes[0]
+
+
+def test_a_cone_prints_the_radius_of_the_rounded_step():
+    cone = sb.envelope(additive(contraction=0.5, noise=0), "1e-13", steps=19_299 * 10**11, delta=0.01)
+    rows = [(float(label[4:].replace(",", "")), float(radius)) for label, radius in cone.report().rows[:-1]]
+    assert rows[-1][0] == 1.92e15 and all(radius >= math.exp(-step * 5e-14) for step, radius in rows)
