@@ -67,6 +67,11 @@ class MomentAssumptions:
     remarks: tuple[str, ...] = ()
     """What an answer should say about its own slack."""
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the iterate starts at the fixed point, and nothing moves it from there."""
+        return self.initial_error == self.step_offset == 0
+
     def __post_init__(self) -> None:
         if self.curvature and self.contraction:
             raise ValueError("the recursion allows a curvature or a target, but not both")

@@ -221,3 +221,24 @@ def test_a_chain_that_does_not_mix_is_refused(chain, message):
             accuracy=0.1,
             mean_square=True,
         )
+
+
+@pytest.mark.parametrize("steps", [10**12, 10**18, 10**400], ids=["1e12", "1e18", "1e400"])
+def test_a_constant_rate_keeps_its_floor_however_long_it_runs(steps):
+    def radius(steps):
+        return sb.bound(PROBLEMS["B"], steps=steps, moment=2, stepsize=0.001).radius
+
+    assert radius(steps) == pytest.approx(radius(10**6), rel=0.02)
+
+
+def test_a_discount_next_to_one_has_a_bound_for_all_time():
+    sizes = {"states": 3, "actions": 2, "reward_range": (0, 1), "min_probability": 0.1}
+    problem = sb.QLearning(
+        discount="0." + "9" * 15, sampling="trajectory", mixing_constant=2, mixing_rate=0.9, **sizes
+    )
+    assert sb.bound(problem, steps=10**80, delta=0.01, anytime=True, stepsize="1.5e16/(k+3e49)").radius < 0.1
+
+
+def test_an_iterate_at_rest_has_no_error():
+    problem = sb.Linear(matrices=[-1, -2], vectors=0, transition_matrix=[[0.5, 0.5], [0.1, 0.9]])
+    assert sb.bound(problem, steps=100, delta=0.01, anytime=True, stepsize="2/(k+500)").radius == 0

@@ -75,7 +75,9 @@ class March:
             return Crossing(end, end, drift)
         target, decay = push / net, self._decay(net * block.total[0])
         falling = arithmetic.exp(-decay) * square - arithmetic.expm1(-decay) * target
-        rising = arithmetic.minimum(target, square + fastest * (push - net * square) * block.total[1])
+        # A weighted mean, since a long block would multiply the width of a difference.
+        weight = arithmetic.minimum(arithmetic.number(1), fastest * net * block.total[1])
+        rising = (1 - weight) * square + weight * target
         end = arithmetic.maximum(falling, rising)
         peak = arithmetic.maximum(square, end)
         if (tracked := self._tracked(block, square, drift.pull, net, push)) is not None:

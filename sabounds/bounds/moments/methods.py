@@ -80,12 +80,14 @@ class MomentMethod(Method[MomentAssumptions]):
         order = real("order", choices["order"], at_least=max(Fraction(2), promise.moment or 0))
         if not self.supports(promise) or len(choices["stages"]) > MAX_STAGES:
             return False
+        if self.view.assumptions.is_at_rest:
+            return self.view.inner_radius(radius) >= 0
         stages = [
             Stage(whole("time", time), float(log_level), None if lag is None else whole("lag", lag))
             for time, log_level, lag in choices["stages"]
         ]
         for_ever = promise.anytime and promise.horizon is None
-        with ball_precision() as ball:
+        with ball_precision(_bits(order)) as ball:
             march = March(self.recursion(self.view.assumptions, inner.stepsize, order, ball))
             for stage in stages:
                 if march.time == run.steps:
@@ -167,6 +169,8 @@ class MomentMethod(Method[MomentAssumptions]):
 
     def _search(self, inner: Run, order: Fraction, grid: Grid) -> tuple[float, list[Stage]]:
         """The logarithm of the radius, and the stages that prove it."""
+        if self.view.assumptions.is_at_rest:
+            return -math.inf, []
 
         def attempt(arithmetic: Arithmetic) -> tuple[Number, tuple[float, list[Stage]]]:
             search = Search(
@@ -176,6 +180,11 @@ class MomentMethod(Method[MomentAssumptions]):
             return radius, (natural_log(radius), search.stages)
 
         return _in_floats_if_possible(attempt)
+
+
+def _bits(order: Fraction) -> int:
+    """The precision of a replay. A p-th power multiplies a relative error by p."""
+    return 128 + min(2 * int(order).bit_length(), 10_000)
 
 
 def _in_floats_if_possible(attempt: Callable[[Arithmetic], tuple[Number, _Value]]) -> _Value:
@@ -230,12 +239,12 @@ class MomentTail(MomentMethod):
         order = self._best_order(inner)
         stages = self._search(inner, order, self.grid)[1]
         radii = []
-        with ball_precision() as ball:
+        with ball_precision(_bits(order)) as ball:
             march = March(self.recursion(given, inner.stepsize, order, ball))
             for stage in stages:
                 march.watch()
                 march.follow(stage)
                 radii.append(self.view.outer_radius(rounded(march.radius(delta / len(stages)), 9, "up")))
         if not stages:
-            return Envelope([0, 0], [self.view.outer_radius(given.initial_error)])
+            return Envelope([0, run.steps], [self.view.outer_radius(given.initial_error)])
         return Envelope([0, *(stage.time for stage in stages)], radii)

@@ -72,15 +72,17 @@ class Search:
         """Past the first time covered: to the horizon, or until all that remains is negligible."""
         march, order = self.march, self.recursion.order
         width, blocks = float(12 * self.grid.last / max(4, order)), 0
+        # A high order starts with narrow blocks, so it takes more of them to get as far.
+        most = _MOST_CLOSING_BLOCKS + 4 * natural_log(order)
         while march.reach is not None and march.time != horizon:
             negligible = march.reach * (1 + _NEGLIGIBLE_SHARE / order)
             cut = advance(march.time, self.offset, width)
             self._walk([cut if horizon is None else min(cut, horizon)])
             is_fading = march.reach is not None and march.reach <= negligible
             width, blocks = width * (2 if is_fading else 1 + 2 * self.grid.growth), blocks + 1
-            if horizon is None and (is_fading or blocks > _MOST_CLOSING_BLOCKS):
+            if horizon is None and (is_fading or blocks > most):
                 final = march.final_reach()
-                if blocks > _MOST_CLOSING_BLOCKS or (final is not None and final <= negligible):
+                if blocks > most or (final is not None and final <= negligible):
                     return
         if horizon is not None and march.time < horizon:
             self._cross(horizon)
