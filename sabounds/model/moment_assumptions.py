@@ -5,13 +5,8 @@ one state. The norm is the largest of the norms of some components. Each pair (o
 of something by offset + slope |e_k| on every path. docs/proofs/mean-square.md states the assumptions in full.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
-
-
-def _origin(text: str, **default: Any) -> Any:
-    return field(metadata={"origin": text}, **default)
 
 
 @dataclass(frozen=True)
@@ -41,24 +36,42 @@ class Mixing:
 class MomentAssumptions:
     """The constants of the moment recursions. The defaults are those of independent samples in l2."""
 
-    components: int = _origin("N: the norm is the largest of this many components' norms", default=1)
-    lower_ratio: Fraction = _origin("l: least ratio of the norm to its smooth version", default=Fraction(1))
-    upper_ratio: Fraction = _origin("u: largest ratio of the norm to its smooth version", default=Fraction(1))
-    smoothness: Fraction = _origin("S: smoothness of the smooth norm's square", default=Fraction(1))
-    slowest: Fraction = _origin("least speed D_i at which a component moves to its target")
-    fastest: Fraction = _origin("largest speed D_i, at most 1")
-    contraction: Fraction = _origin("g: a component's target is at most g times the error")
-    curvature: Fraction = _origin("K: a mean step of size a may add K a^2 to the square", default=Fraction(0))
-    drift_slope: Fraction = _origin("L: norm of the linear part of the mean step")
-    initial_error: Fraction = _origin("distance from the start to the fixed point")
-    cap: Fraction | None = _origin("almost-sure bound on the error, if there is one", default=None)
-    growth: Fraction = _origin("on every path the error grows by at most a (d0 + growth |e|) a step")
-    step_offset: Fraction = _origin("d0: largest update direction at the fixed point")
-    step_slope: Fraction = _origin("d1: growth of the update direction, and of its mean, with the error")
-    jump_offset: Fraction = _origin("m0: largest martingale increment at the fixed point")
-    jump_slope: Fraction = _origin("m1: growth of the martingale increment with the error")
-    poisson_offset: Fraction = _origin("h0: the Poisson solution at the fixed point", default=Fraction(0))
-    poisson_slope: Fraction = _origin("h1: Lipschitz constant of the Poisson solution", default=Fraction(0))
+    components: int = 1
+    """N: the norm is the largest of this many components' norms."""
+    lower_ratio: Fraction = Fraction(1)
+    """l: least ratio of the norm to its smooth version."""
+    upper_ratio: Fraction = Fraction(1)
+    """u: largest ratio of the norm to its smooth version."""
+    smoothness: Fraction = Fraction(1)
+    """S: smoothness of the smooth norm's square."""
+    slowest: Fraction
+    """Least speed D_i at which a component moves to its target."""
+    fastest: Fraction
+    """Largest speed D_i, at most 1."""
+    contraction: Fraction
+    """g: a component's target is at most g times the error."""
+    curvature: Fraction = Fraction(0)
+    """K: a mean step of size a may add K a^2 to the square."""
+    drift_slope: Fraction
+    """L: norm of the linear part of the mean step."""
+    initial_error: Fraction
+    """Distance from the start to the fixed point."""
+    cap: Fraction | None = None
+    """Almost-sure bound on the error, if there is one."""
+    growth: Fraction
+    """On every path the error grows by at most a (d0 + growth |e|) a step."""
+    step_offset: Fraction
+    """d0: largest update direction at the fixed point."""
+    step_slope: Fraction
+    """d1: growth of the update direction, and of its mean, with the error."""
+    jump_offset: Fraction
+    """m0: largest martingale increment at the fixed point."""
+    jump_slope: Fraction
+    """m1: growth of the martingale increment with the error."""
+    poisson_offset: Fraction = Fraction(0)
+    """h0: the Poisson solution at the fixed point."""
+    poisson_slope: Fraction = Fraction(0)
+    """h1: Lipschitz constant of the Poisson solution."""
     spreads: tuple[Spread, ...] = ()
     mixing: Mixing | None = None
     """For the mixing-time bound, which needs a single component."""

@@ -178,7 +178,7 @@ class March:
             return proved if sure is None else arithmetic.minimum(proved, sure)
         if sure is None:
             raise UnreachableError(
-                "the noise outweighs the contraction at this learning rate, so no moment of the error has a "
-                "finite bound: use a smaller rate, or leave it out to have it tuned"
+                "the noise outweighs the contraction at this learning rate, so no finite bound is "
+                "proved: use a smaller rate, or leave it out to have it tuned"
             )
         return sure

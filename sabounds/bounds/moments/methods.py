@@ -140,7 +140,8 @@ class MomentMethod(Method[MomentAssumptions]):
         if not run.stepsize.starts_at_most(self.view.rate_scale):
             raise ConditionError(
                 f"the first learning rate is {short_text(run.stepsize.at(0, WIDE))}, but the moment bounds "
-                f"need at most {short_text(self.view.rate_scale, 4, 'down')}: raise h or lower alpha"
+                f"need at most {short_text(self.view.rate_scale, 4, 'down')}: "
+                f"use {run.stepsize.capped(self.view.rate_scale)}"
             )
         if run.promise.anytime and run.promise.horizon is None and run.stepsize.is_constant:
             raise ConditionError("a constant learning rate has no bound for all time: give a horizon")

@@ -12,7 +12,7 @@ from sabounds.problems.q_learning import KnownQLearning, ModelFreeQLearning
 from sabounds.problems.td import KnownTD, ModelFreeTD
 
 _LARGEST_TABLE_IN_L2 = 150
-"""A larger table of values is bounded entry by entry only: the constants in l2 take its size to the fourth."""
+"""A larger table is bounded entry by entry only: the constants in l2 take its size to the fourth power."""
 
 
 def algorithm_views(problem: Problem) -> Iterator[View[Any]]:

@@ -1,4 +1,4 @@
-"""Linear SA, ridge regression and TD on a known model, in a Euclidean norm in which the mean step contracts."""
+"""Linear SA, ridge regression and TD on a model, in a Euclidean norm in which the mean step contracts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
