@@ -12,22 +12,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
 from sabounds.model.errors import ConditionError, InputError
 from sabounds.model.inputs import real, whole
+from sabounds.model.stationary import stationary_law
 from sabounds.numeric.arithmetic import ball_precision, upper_fraction
 from sabounds.numeric.exact import Real
 
 MAX_DENSE_STATES = 3000
 """The deviation matrix and the powers of P are dense, so they are formed for at most this many states."""
 
-MAX_FACTOR_WORK = 3e10
-"""Operations allowed for a sparse factorisation; beyond them the stationary law is found by iteration."""
-
-_ELIMINATION_STATES = 400
 _ROW_SUM_TOLERANCE = 1e-6
 _NAMED_STATES = 6
 
@@ -90,10 +87,8 @@ class MarkovChain:
     def stationary(self) -> NDArray[np.float64]:
         """The stationary law, which is 0 on transient states. It must be unique; a period does no harm."""
         recurrent = self._closed_class
-        inner = self.matrix[recurrent][:, recurrent]
-        small = recurrent.size <= _ELIMINATION_STATES
         law = np.zeros(self.size)
-        law[recurrent] = _eliminate(inner.toarray()) if small else _solve_balance(inner)
+        law[recurrent] = stationary_law(self.matrix[recurrent][:, recurrent])
         law.flags.writeable = False
         return law
 
@@ -219,55 +214,3 @@ def _is_crowded(matrix: Any) -> bool:
 
 def _distance(centred_power: NDArray[np.float64]) -> float:
     return float(abs(centred_power).sum(axis=1).max() / 2)
-
-
-def _eliminate(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Grassmann-Taksar-Heyman elimination. It never subtracts, so rare states keep all their digits."""
-    for last in range(len(matrix) - 1, 0, -1):
-        matrix[:last, last] /= matrix[last, :last].sum()
-        matrix[:last, :last] += np.outer(matrix[:last, last], matrix[last, :last])
-    law = np.zeros(len(matrix))
-    law[0] = 1
-    for state in range(1, len(matrix)):
-        law[state] = law[:state] @ matrix[:state, state]
-        law /= law.sum()
-    return law
-
-
-def _solve_balance(matrix: Any) -> NDArray[np.float64]:
-    """The stationary law of a large irreducible chain, from its balance equations with one state fixed."""
-    size = matrix.shape[0]
-    inflow = sparse.csr_array(matrix.T)
-    guess = np.full(size, 1 / size)
-    for _ in range(100):
-        guess = (guess + inflow @ guess) / 2
-    anchor = int(guess.argmax())
-    moves = matrix - sparse.diags_array(matrix.diagonal())
-    balance = sparse.csr_array(sparse.diags_array(moves.sum(axis=1)) - moves.T)
-    others = np.delete(np.arange(size), anchor)
-    system = balance[others][:, others]
-    from_anchor = moves[[anchor]].toarray()[0, others]
-    if _is_crowded(system):
-        law = np.insert(np.linalg.solve(system.toarray(), from_anchor), anchor, 1.0)
-    elif _factor_work(system) <= MAX_FACTOR_WORK:
-        law = np.insert(linalg.splu(system.tocsc()).solve(from_anchor), anchor, 1.0)
-    else:
-        # Chains that fill a factorisation are well connected, which is when Krylov iteration is quick.
-        correction, _ = linalg.gmres(balance, -balance @ guess, rtol=1e-13, restart=50, maxiter=20)
-        law = guess + correction
-    if not (np.isfinite(law).all() and abs(balance @ law).sum() <= 1e-12 * law.sum()):
-        raise ConditionError(
-            f"the stationary law of this chain of {size:,} states was not found to double precision: "
-            "it mixes too slowly for its size; use a smaller model"
-        )
-    law = law.clip(min=0)
-    return law / law.sum()
-
-
-def _factor_work(system: Any) -> float:
-    """An estimate of the operations in a factorisation: those of a banded one after reordering."""
-    pattern = sparse.csr_array(abs(system) + abs(system.T))
-    order = csgraph.reverse_cuthill_mckee(pattern, symmetric_mode=True)
-    ordered = pattern[order][:, order]
-    width: ArrayLike = np.arange(len(order)) - np.minimum.reduceat(ordered.indices, ordered.indptr[:-1])
-    return float(np.square(width, dtype=float).sum())

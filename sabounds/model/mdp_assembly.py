@@ -14,6 +14,7 @@ MAX_STATES = 10_000_000
 MAX_PAIRS = 50_000_000
 MAX_TRANSITIONS = 500_000_000
 MAX_REWARD = 1e100
+LEAST_SCALE = 1e-50
 """Squares of values must stay within the range of a double."""
 
 _SUM_KEPT = 2.0**-48
@@ -34,6 +35,15 @@ def check_size(*, states: int = 1, pairs: int = 1, transitions: int = 1) -> None
             raise InputError(
                 f"the MDP has {size:,} {name}, above the limit of {limit:,}: describe it by its sizes instead"
             )
+
+
+def require_workable_scale(name: str, largest: float) -> None:
+    """Powers of smaller numbers vanish in a double, and noise would then pass for none."""
+    if 0 < largest < LEAST_SCALE:
+        raise InputError(
+            f"the largest entry of {name} is {largest:g} in size, but must be 0 or at least {LEAST_SCALE:g}: "
+            "change the units"
+        )
 
 
 def float_array(name: str, values: Any) -> Floats:
@@ -114,6 +124,7 @@ def checked(draft: MDP, start: ArrayLike | None, origin: Callable[[int], str] | 
                 f"{row_name(bad[0])} has the reward {extreme[bad[0]]}: "
                 f"rewards must be finite, and at most {MAX_REWARD:g} in size"
             )
+    require_workable_scale("the rewards", max(-low.min(), high.max()))
     if np.array_equal(low, high):
         reward = low + 0.0  # A copy, and -0.0 becomes 0.0.
     return replace(draft, probability=probability, reward=reward, start=_start(start, draft.states))

@@ -42,7 +42,7 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InputError("Gymnasium is not installed: pip install 'sabounds[gym]'") from None
+        raise InputError("Gymnasium is not installed: pip install gymnasium") from None
     if ":" in name:  # Gymnasium would import the module named before the colon.
         raise InputError(f"{name[:60]!r} names a module: make the environment in Python and pass the object")
     try:

@@ -87,16 +87,6 @@ class Scope(dict[str, Value]):
         return Scope(self.arithmetic, {**self.inputs, **inputs}, self.definitions)
 
 
-def function_of(
-    expression: Expression, definitions: Mapping[str, Expression] | None = None
-) -> Callable[..., Number]:
-    """`expression` as `function(arithmetic, **inputs)`, whose result has the arithmetic's own type."""
-    compiled = _compile(expression)
-    return lambda arithmetic, /, **inputs: mixed.inexact(
-        arithmetic, compiled(Scope(arithmetic, inputs, definitions))
-    )
-
-
 @lru_cache(maxsize=20_000, typed=True)
 def _compile(node: Expression) -> _Compiled:
     node = sympy.sympify(node, strict=True)

@@ -18,6 +18,9 @@ from sabounds.problems.rounding import EPSILON, above
 
 Sampling: TypeAlias = Literal["uniform", "stationary", "synchronous", "trajectory"]
 
+Dispatching: Any = object
+"""A base for a class whose `__new__` picks a subclass. Without it, type checkers call that class abstract."""
+
 
 class Algorithm(Problem):
     """A named algorithm. Constructors refuse malformed input; `check` refuses a failing assumption."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sabounds.model.errors import InputError
-from sabounds.model.mdp_assembly import float_array, normalised
+from sabounds.model.mdp_assembly import float_array, normalised, require_workable_scale
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -33,6 +33,7 @@ def finite_array(name: str, value: object) -> Floats:
             f"{name}{''.join(f'[{i}]' for i in index)} is {array[index]:g}, but must be a finite number "
             f"of size at most {MAX_ENTRY:g}"
         )
+    require_workable_scale(name, float(abs(array).max()))
     return read_only(array)
 
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sabounds.model.chain import MAX_FACTOR_WORK
-from sabounds.model.chain import _factor_work as factor_work
 from sabounds.model.mdp import MDP
+from sabounds.model.stationary import MAX_FACTOR_WORK, factor_work
 from sabounds.problems.arrays import Floats, Indices, read_only
 from sabounds.problems.policies import per_state
 from sabounds.problems.rounding import EPSILON, above

@@ -18,6 +18,7 @@ from sabounds.numeric.exact import Real, exact
 from sabounds.problems import bellman
 from sabounds.problems.algorithm import (
     Algorithm,
+    Dispatching,
     KnownModel,
     ModelFree,
     Sampling,
@@ -39,7 +40,7 @@ from sabounds.problems.state_sampling import CHANGING_POLICIES, StateSampling, d
 Range: TypeAlias = tuple[Fraction, Fraction]
 
 
-class QLearning(Algorithm):
+class QLearning(Algorithm, Dispatching):
     """The update Q(s, a) += rate (r + discount max Q(s', .) - Q(s, a)). Accuracy is in the sup norm.
 
     With `mdp` the answer covers that model. With `states`, `actions` and `reward_range` it covers every

@@ -11,11 +11,12 @@ from scipy import sparse
 from sabounds.model.chain import MarkovChain
 from sabounds.model.errors import ConditionError, InputError
 from sabounds.model.mdp import MDP, TERMINATES
+from sabounds.model.stationary import law_error
 from sabounds.problems.algorithm import Sampling
 from sabounds.problems.arrays import Floats, read_only
 from sabounds.problems.features import limit_entries
 from sabounds.problems.policies import per_state, uniform_policy
-from sabounds.problems.rounding import above, below
+from sabounds.problems.rounding import MARGIN, above, below
 
 CHANGING_POLICIES = "epsilon-greedy and other changing policies are not covered"
 
@@ -78,6 +79,16 @@ class StateSampling:
         law = MarkovChain(sparse.block_array(blocks), [*mdp.state_labels.tolist(), "(restart)"]).stationary
         return read_only(law[:-1] / law[:-1].sum())
 
+    @property
+    def margin(self) -> float:
+        """The relative error that `state_probabilities` may have."""
+        return 0.0 if self.sampling in ("uniform", "synchronous") else law_error(self.mdp.states + 1)
+
+    def bounds(self, law: Floats) -> tuple[Fraction, Fraction]:
+        """On the least and the largest of these state or pair probabilities."""
+        margin = MARGIN + self.margin
+        return below(law.min(), margin), min(Fraction(1), above(law.max(), margin))
+
     @cached_property
     def pair_probabilities(self) -> Floats:
         if self.sampling == "synchronous":
@@ -94,7 +105,7 @@ class StateSampling:
             return Fraction(1, self.mdp.states * int(counts.max())), Fraction(
                 1, self.mdp.states * int(counts.min())
             )
-        return below(self.pair_probabilities.min()), min(Fraction(1), above(self.pair_probabilities.max()))
+        return self.bounds(self.pair_probabilities)
 
     @property
     def acts_uniformly(self) -> bool:

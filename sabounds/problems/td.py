@@ -18,6 +18,7 @@ from sabounds.numeric.exact import Real, exact
 from sabounds.problems import bellman
 from sabounds.problems.algorithm import (
     Algorithm,
+    Dispatching,
     ModelFree,
     Sampling,
     counted,
@@ -42,13 +43,13 @@ from sabounds.problems.features import (
 )
 from sabounds.problems.policies import kept_states, per_state, read_policy
 from sabounds.problems.q_learning import known_value_range
-from sabounds.problems.rounding import root_above
+from sabounds.problems.rounding import EPSILON, root_above
 from sabounds.problems.state_sampling import CHANGING_POLICIES, StateSampling, describe_draws, read_mdp
 
 _ONE_ACTION = "tabular TD is also q-learning with one action, which allows it"
 
 
-class TD(Algorithm):
+class TD(Algorithm, Dispatching):
     """The update x += rate phi(s) (r + discount phi(s')'x - phi(s)'x). Accuracy is in l2, on the weights.
 
     With `mdp` the answer covers that model. With `dimension`, `min_eigenvalue` and `reward_range` it covers
@@ -195,7 +196,7 @@ class KnownTD(TD, FeatureSA):
             continuation=self.draws.continuation,
             rewards=per_state(self.mdp, self.policy * self.mdp.mean_reward),
             largest_reward=float(self.largest_reward),
-            terms=bellman.longest_sum(self.mdp),
+            terms=bellman.longest_sum(self.mdp) + round(self.draws.margin / EPSILON),
             discount=float(self.discount),
         )
 

@@ -17,7 +17,7 @@ from sabounds.proofs.steps import tally
 from sabounds.simulation.progress import progress_bar
 from sabounds.theory.catalogue import errata
 
-NEEDS_Z3 = "the proofs were not checked, because that needs z3: pip install 'sabounds[prove]'"
+NEEDS_Z3 = "the proofs were not checked, because that needs z3: pip install z3-solver"
 
 _BOOKS = (multiplicative.BOOK, additive.BOOK, linear.BOOK, tabular.BOOK)
 _FINITE_NOISE, _ERRATA = "finite-noise", "errata"

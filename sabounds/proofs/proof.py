@@ -33,9 +33,7 @@ from sabounds.theory.theorem import Theorem
 MAX_SECONDS = 86_400
 MAX_SAMPLES = 10**7
 
-WITHOUT_Z3 = (
-    "z3 is not in use, so most nonlinear inequalities can only be tested: pip install 'sabounds[prove]'"
-)
+WITHOUT_Z3 = "z3 is not in use, so most nonlinear inequalities can only be tested: pip install z3-solver"
 _NO_WITNESS = "no point was found that meets the assumptions, so this may hold only because none does"
 
 

@@ -20,7 +20,7 @@ def dask_executor(address: str | None, *, timeout: float = 5) -> Iterator[Execut
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'sabounds[dask]'") from None
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     if not address.strip():  # Dask would start a cluster of its own.
         raise InputError("the scheduler's address is empty: give one such as tcp://127.0.0.1:8786")
     try:

@@ -31,7 +31,7 @@ try:
     from hypothesis import currently_in_test_context, note
     from hypothesis import strategies as st
 except ImportError:
-    raise ImportError("the strategies need Hypothesis: pip install 'sabounds[testing]'") from None
+    raise ImportError("the strategies need Hypothesis: pip install hypothesis") from None
 
 NoiseKind: TypeAlias = Literal["bounded", "gaussian", "multiplicative"]
 

@@ -42,7 +42,9 @@ class CriticalMoment(Result):
         if self.low == math.inf:
             return Report(("Every moment of the error stays bounded.",))
         bounded = [f"Moments of order below {self.low:.5g} stay bounded."] * (self.low > 0)
-        growing = [f"Moments of order above {self.high:.5g} grow without bound."] * (self.high < math.inf)
+        growing = [f"Moments of order above {self.high:.5g} grow without bound from some start."] * (
+            self.high < math.inf
+        )
         return Report((*bounded, *growing) or ("Nothing is known about the moments of this problem.",))
 
     def to_dict(self) -> dict[str, Any]:

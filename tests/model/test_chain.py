@@ -39,8 +39,27 @@ def test_a_large_mixing_constant_is_capped_at_distance_one():
 
 
 def test_rare_states_keep_their_digits():
-    law = MarkovChain(walk(100, 0.1)).stationary
-    assert law[1:] / law[:-1] == pytest.approx(1 / 9, rel=1e-12)
+    law = MarkovChain(walk(600, 0.25)).stationary
+    assert law[1:] / law[:-1] == pytest.approx(1 / 3, rel=1e-12)
+
+
+def weakly_coupled(half, coupling):
+    """Two rings, the first of which holds ten times the mass of the second."""
+    ring = sparse.csr_array((np.full(half, 0.5), (np.arange(half), np.roll(np.arange(half), 1))))
+    matrix = sparse.block_diag([ring + sparse.eye_array(half) / 2] * 2, format="lil")
+    matrix[0, half], matrix[half, 0] = coupling, 10 * coupling
+    return matrix
+
+
+@pytest.mark.parametrize(("half", "coupling"), [(201, 1e-16), (201, 1e-200), (2000, 1e-7)])
+def test_weakly_coupled_parts_keep_their_mass(half, coupling):
+    law = MarkovChain(weakly_coupled(half, coupling)).stationary
+    assert law[half:].sum() == pytest.approx(1 / 11, rel=1e-6)
+
+
+def test_a_large_law_that_cannot_be_trusted_is_refused():
+    with pytest.raises(ConditionError, match="cannot be found accurately"):
+        MarkovChain(weakly_coupled(2000, 1e-16)).stationary  # noqa: B018
 
 
 def test_a_long_path_stays_sparse():

@@ -88,7 +88,7 @@ def test_a_wrong_constant_in_the_catalogue_fails_the_audit(cli, monkeypatch, mod
 def test_without_z3_no_step_counts_as_checked(cli, monkeypatch):
     monkeypatch.setattr(import_module("sabounds.proofs.audit"), "has_z3", lambda: False)
     outcome = cli("audit", "S1", "D2", "--json")
-    assert outcome.status == 2 and "sabounds[prove]" in outcome.err
+    assert outcome.status == 2 and "z3-solver" in outcome.err
     assert (outcome.json["steps"][0]["status"], outcome.json["errata"][0]["reproduced"]) == ("unknown", True)
 
 

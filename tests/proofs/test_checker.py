@@ -147,7 +147,7 @@ def test_without_z3_easy_steps_are_proved_and_hard_ones_say_why_not():
     assert check(1 + x <= exp(x), use_z3=False)
     assert check(x**2 >= x, use_z3=False).status == "refuted"
     step = check(x * y + y * z + z * x <= x**2 + y**2 + z**2, use_z3=False, samples=20)
-    assert step.status == "tested" and "sabounds[prove]" in step.notes[-1]
+    assert step.status == "tested" and "z3-solver" in step.notes[-1]
 
 
 def test_latex_has_a_status_per_line_and_keeps_text_as_text():

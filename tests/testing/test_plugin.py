@@ -38,7 +38,7 @@ def test_the_seed_option_reaches_the_checks_without_hypothesis(tmp_path):
     run = run_pytest(tmp_path, "--sabounds-seed=random")
     seed = run.stdout.split("sabounds seed: ")[1].split()[0]
     assert f"Repeat this with seed={seed}." in run.stdout
-    assert "pip install 'sabounds[testing]'" in run.stdout
+    assert "pip install hypothesis" in run.stdout
     assert run.returncode == pytest.ExitCode.TESTS_FAILED
 
 

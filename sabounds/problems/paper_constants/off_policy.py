@@ -29,7 +29,7 @@ def derive(problem: OffPolicyTD) -> Derivation:
     margin = MARGIN + 4 * problem.lookahead * problem.mdp.actions * EPSILON / float(1 - problem.discount)
     if margin > 0.5:
         raise ConditionError("Theorem 3.1 cannot tell this discount from 1 in double precision: lower it")
-    gap = below((problem.pair_probabilities * problem.gaps).min(), margin)
+    gap = below((problem.pair_probabilities * problem.gaps).min(), margin + problem.draws.margin)
     if problem.pairs <= _MOST_PAIRS and problem.path_count <= _MOST_PATHS:
         noise, origin = least_noise(problem), "L_o: the largest noise over all paths of the update"
     else:

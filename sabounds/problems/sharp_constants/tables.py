@@ -108,7 +108,7 @@ def tabular_td(problem: KnownTD) -> Iterator[View[Any]]:
     )
     yield from Targets(
         entries=mdp.states,
-        speeds=(below(law.min()), min(Fraction(1), above(law.max()))),
+        speeds=problem.draws.bounds(law),
         synchronous=False,
         contraction=problem.discount,
         noise=above(root.max()) + 4 * error,
