@@ -161,6 +161,9 @@ class BlockMethod(Method[Assumptions]):
                 return radius
             if hasty and decays and 10 * radii[-1] < 9 * radius:
                 return radius
+            if decays and 10**6 * abs(radii[-1] - radii[0]) < radii[-1] and cuts[-1] > 2 * cuts[0]:
+                # The radii rest on their allowance for rounding, so they will never halve.
+                radius = max(radius, 2 * self.pull.stretch * radii[-1])
             trap = radius / self.pull.stretch
             if decays and 2 * radii[-1] <= trap and self._stays(run.stepsize, cuts[-1], trap, closing):
                 return radius

@@ -105,7 +105,7 @@ class QLearning(Algorithm, Dispatching):
             refuse_unused("without an mdp, where min_probability describes the draws", behavior=behavior)
             shape = whole("states", states, at_least=1), whole("actions", actions, at_least=1)
             pairs = whole("states times actions", shape[0] * shape[1], at_most=MAX_DIMENSION)
-            vars(self).update(
+            self.__dict__.update(
                 states=shape[0],
                 actions=shape[1],
                 reward_range=read_reward_range(reward_range),
@@ -126,8 +126,8 @@ class QLearning(Algorithm, Dispatching):
             law = StateSampling(mdp, policy, draws, "behavior")
             if draws == "synchronous" and not law.acts_uniformly:
                 refuse_unused("with synchronous sampling, which updates every pair", behavior=behavior)
-            vars(self).update(mdp=mdp, behavior=policy, start=read_pair_start(start, mdp), draws=law)
-        vars(self).update(discount=read_discount(discount, mdp), sampling=draws, pairs=pairs)
+            self.__dict__.update(mdp=mdp, behavior=policy, start=read_pair_start(start, mdp), draws=law)
+        self.__dict__.update(discount=read_discount(discount, mdp), sampling=draws, pairs=pairs)
 
     @property
     @abstractmethod

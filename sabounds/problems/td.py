@@ -123,7 +123,7 @@ class TD(Algorithm, Dispatching):
             size = whole(size_name, size_value, at_least=1, at_most=MAX_DIMENSION)
             norm = real("feature_norm", 1 if feature_norm is None else feature_norm, above=0)
             most = "1 / states" if is_tabular else "feature_norm^2 / dimension"
-            vars(self).update(
+            self.__dict__.update(
                 dimension=size,
                 min_eigenvalue=read_least_share(least_name, least, norm**2 / size, most),
                 feature_norm=norm,
@@ -142,8 +142,8 @@ class TD(Algorithm, Dispatching):
                 mixing_rate=mixing_rate,
             )
             draws = read_sampling(sampling, refused)
-            vars(self).update(_read_model(read_mdp(mdp), policy, features, start, draws))
-        vars(self).update(discount=read_discount(discount, mdp), sampling=draws)
+            self.__dict__.update(_read_model(read_mdp(mdp), policy, features, start, draws))
+        self.__dict__.update(discount=read_discount(discount, mdp), sampling=draws)
 
     def _protocol(self, draws: str, *, tabular: bool = False) -> str:
         update = "V(s) += rate(k) (r + discount V(s') - V(s))"

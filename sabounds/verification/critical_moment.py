@@ -62,7 +62,7 @@ def critical_moment(problem: Problem, stepsize: Stepsize | Real) -> CriticalMome
     >>> import sabounds as sb
     >>> sb.critical_moment(sb.Linear(matrices=[1.5, -1.5], vectors=0, probabilities=[1 / 3, 2 / 3]), 0.1)
     Moments of order below 5.6439 stay bounded.
-    Moments of order above 5.6439 grow without bound.
+    Moments of order above 5.6439 grow without bound from some start.
     """
     linear, rate = require_linear(problem), Stepsize.parse(stepsize)
     if not rate.is_constant:

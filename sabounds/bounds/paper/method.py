@@ -23,6 +23,7 @@ from sabounds.numeric.text import exact_text, from_log, rounded, short_text
 
 if TYPE_CHECKING:
     from sabounds.numeric.evaluate import Scope
+    from sabounds.theory.parts import Erratum
 
 _LONGEST = (MAX_EXPONENT - 10) * math.log(10)
 _MOST_STAGES = 10**5
@@ -155,7 +156,7 @@ class PaperMethod(Method[Noise]):
     def _notes(self) -> tuple[str, ...]:
         if self.family != "paper-printed":
             return ()
-        errata = self.instance.pointwise(whole_path=True).theorem.errata
+        errata: Sequence[Erratum] = self.instance.pointwise(whole_path=True).theorem.errata
         names = ", ".join([*self.view.errata, *(fault.id for fault in errata)])
         return (f"These errata touch the printed form: {names}.",)
 

@@ -27,8 +27,10 @@ from sabounds.problems.td import ModelFreeTD
 
 
 def derive(problem: LinearSA | ModelFreeTD) -> Derivation:
-    if isinstance(problem, ModelFreeTD):
-        return _without_model(problem)
+    return _with_model(problem) if isinstance(problem, LinearSA) else _without_model(problem)
+
+
+def _with_model(problem: LinearSA) -> Derivation:
     norm = LyapunovNorm(problem)
     matrix_noise, vector_noise = (above(float(norm.beta) * size, norm.margin) for size in norm.noise)
     widest = above(np.sqrt(norm.p_max), norm.margin)

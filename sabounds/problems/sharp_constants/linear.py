@@ -19,7 +19,7 @@ from sabounds.problems.policies import per_state
 from sabounds.problems.rounding import above, below
 from sabounds.problems.sharp_constants.classes import euclidean_constants
 from sabounds.problems.sharp_constants.residuals import residuals
-from sabounds.problems.sharp_constants.tables import MAX_STIFFNESS
+from sabounds.problems.sharp_constants.tables import MAX_STIFFNESS, mean_rounding
 from sabounds.problems.sharp_constants.targets import SHARP
 from sabounds.problems.td import KnownTD
 
@@ -75,7 +75,7 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
             "forgetting": frame.forgetting,
             "curvature": frame.curvature,
             "start": start,
-            "tolerance": error,
+            "tolerance": error + mean_rounding(start),
             "offset": offset,
             "slope": noise.slope,
             "output": frame.back,

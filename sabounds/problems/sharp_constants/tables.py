@@ -224,6 +224,14 @@ def _table(
     )
 
 
+def mean_rounding(start: Floats) -> float:
+    """An allowance for rounding in Theorem B's mean, which can excite a mode that the start lacks.
+
+    `start` is in the model's own unit. The constant term covers what is flushed to zero.
+    """
+    return 1e-11 * float(np.linalg.norm(start)) + 1e-40
+
+
 def _scaled(model: TableModel, **units: Any) -> Iterator[View[Any]]:
     """The model in units of its own size, if doubles can resolve it in reasonable time."""
     read = len(model.flow.packing.read)
@@ -238,6 +246,7 @@ def _scaled(model: TableModel, **units: Any) -> Iterator[View[Any]]:
     scaled = {
         name: getattr(model, name) / unit for name in ("residuals", "start", "tolerance", "span", "headroom")
     }
+    scaled["tolerance"] += mean_rounding(scaled["start"])
     maximum = model.maximum and replace(model.maximum, gaps=model.maximum.gaps / unit)
     yield View(replace(model, **scaled, maximum=maximum), SHARP, error_scale=Fraction(unit), **units)
 
