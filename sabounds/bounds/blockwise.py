@@ -200,7 +200,7 @@ class BlockMethod(Method[Assumptions]):
                 lo=pull.speed,
                 g=pull.contraction,
                 eps=radius,
-                b=pull.offset + pull.slope * radius,
+                b=(pull.offset + pull.slope * radius) or radius / 10**30,  # The theorem divides by it.
             )
             return not theorem.unmet(scope) and bool(scope.number("exponent") <= ball.log(ball.number(delta)))
 

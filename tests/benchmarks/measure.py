@@ -1,6 +1,5 @@
 """Timing and tables, shared by the benchmarks."""
 
-import statistics
 import time
 
 
@@ -11,9 +10,9 @@ def seconds(function, clock=time.perf_counter):
 
 
 def side_by_side(functions, repeats=5, clock=time.perf_counter):
-    """The median time of each function. They take turns, so that a busy spell slows them all."""
+    """The least time of each function. They take turns, so that a busy spell slows them all."""
     rounds = [[seconds(function, clock) for function in functions] for _ in range(repeats)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def header(*names):

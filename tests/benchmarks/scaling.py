@@ -43,7 +43,7 @@ def main(folder):
 
     jobs = {
         "`simulate`, paths from 4,096": lambda size: simulate(5000, 4096 * size),
-        "`simulate`, steps from 200,000": lambda size: simulate(200_000 * size, 128),
+        "`simulate`, steps from 500,000": lambda size: simulate(500_000 * size, 128),
         "`load_mdp`, CSV transitions from 100,000": lambda size: sb.load_mdp(files[size]),
         "`plan`, transitions from 100,000": lambda size: sb.plan(
             sb.QLearning(models[size], discount=0.9), accuracy=0.1, delta=0.01
@@ -53,8 +53,10 @@ def main(folder):
     for name, job in jobs.items():
         runs = [lambda job=job, size=size: job(size) for size in (1, 10)]
         runs[0]()
-        small, large = side_by_side(runs, 3, time.process_time)
-        row(name, small, large / small, peak_bytes(runs[1]) / peak_bytes(runs[0]))
+        small, large = side_by_side(runs, 5, time.process_time)
+        # Tracing slows the reading of a file a hundredfold.
+        memory = peak_bytes(runs[1]) / peak_bytes(runs[0]) if "simulate" in name else ""
+        row(name, small, large / small, memory)
 
 
 if __name__ == "__main__":

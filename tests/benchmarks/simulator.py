@@ -67,7 +67,7 @@ def main():
             fastest_jax(workload),
             simulator_numpy.runner(workload, PATHS, STEPS, CHECKPOINTS),
         ]
-        mine, *peers = side_by_side(runs, clock=time.process_time)
+        mine, *peers = side_by_side(runs, 9, clock=time.process_time)
         final = [run()[0][-1] for run in runs]
         agreement = min(stats.ks_2samp(final[0], other).pvalue for other in final[1:])
         row(

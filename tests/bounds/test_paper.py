@@ -97,10 +97,11 @@ def test_the_norm_constants_are_attained(p):
     assert (ratios.min(), ratios.max()) == pytest.approx((float(table["l_cs"]), float(table["u_cs"])))
 
 
-@pytest.mark.parametrize("name", ["p1", "p2", "p3", "p5", "multiplicative"])
+@pytest.mark.parametrize("name", ["p1", "p2", "p3", "p5", "multiplicative", "l1", "l3"])
 def test_the_floor_that_lets_best_skip_the_paper_is_below_its_bound(name):
-    promise = Promise(delta=Fraction(1, 100))
-    for method in candidates(sb.load(f"example:{name}"), "best", promise):
+    promise, keys = Promise(delta=Fraction(1, 100)), {"contraction": 0.5, "noise": 1, "initial_error": 1}
+    problem = sb.Additive(norm=name, dimension=40, **keys) if name[0] == "l" else sb.load(f"example:{name}")
+    for method in candidates(problem, "best", promise):
         if method.family == "paper" or method.tightens_paper:
             run = Run(method.proposals(promise, None, 10**13)[0].stepsize, 10**13, promise)
             radius = method.estimate(run).radius

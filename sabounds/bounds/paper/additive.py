@@ -69,13 +69,15 @@ class AdditiveInstance(Instance[AdditiveNoise]):
     def floor(self, delta: Fraction) -> Floor:
         given, norm = self.given, self.given.norm
         log_d = Fraction(math.log(norm.dimension))
+        d = Fraction(norm.dimension)
+        stretch = Fraction(0.999 * norm.dimension ** float(2 / norm.p)) if norm.p else 1
         if given.bounded:
             c_d = min(Fraction(1), given.noise_dimension or Fraction(1))
         else:
-            c_d = given.noise_dimension or (
-                Fraction(norm.dimension) if norm.is_hilbert else min(1 + 2 * log_d, Fraction(norm.dimension))
-            )
-        smoothing = max(Fraction(1), Fraction(27, 10) * log_d) if norm.p is None else 1
+            implied = d if norm.is_hilbert else min(5 * d, stretch * min(1 + 2 * log_d, d))
+            c_d = given.noise_dimension or implied
+        # At most L (u_cs / l_cs)^2, whatever the smoothing norm.
+        smoothing = max(Fraction(1), Fraction(27, 10) * log_d if norm.p is None else stretch / d)
         noise = given.noise**2 * (16 * confidence(delta) + 8 * c_d * smoothing) / self.gap
         return Floor(noise, given.initial_error**2, self.gap / (16 * smoothing))
 

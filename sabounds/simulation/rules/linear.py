@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sabounds.simulation.alias import Sampler, draw_next
+from sabounds.simulation.compilation import helper
 from sabounds.simulation.dynamics import Integers, Reals
 from sabounds.simulation.gather import TILE, gather
 from sabounds.simulation.lanes import LANES, Pointer, as_reals, integers, new_row, pack, reals, row, shifted
@@ -12,7 +13,7 @@ _DIMENSION, _SAMPLER, _RECORDS, _NUMBERS, _CONSTANTS = range(5)
 
 
 def scratch_rows(dimension: int) -> int:
-    return 2 * dimension + 1 + TILE
+    return 2 * (dimension + 1 + TILE)
 
 
 def matrix_tables(sampler: Sampler, matrices: Reals, vectors: Reals) -> Integers:
@@ -63,6 +64,17 @@ def feature_tables(
     return pack(dimension, sampler.tables, records, numbers, [discount, penalty])
 
 
+@helper
+def _hold(features: Pointer, starts: Pointer, dimension: int, rows: Pointer) -> None:
+    """Gather from row 1 on, unless row 0, which records one more than the starts, shows that it was done."""
+    differs = False
+    for lane in range(LANES):
+        differs |= rows[lane] != starts[lane] + 1
+        rows[lane] = starts[lane] + 1
+    if differs:
+        gather(features, starts, dimension, row(rows, 1))
+
+
 def by_features(
     x: Pointer, memory: Pointer, streams: Pointer, scratch: Pointer, tables: Pointer, step: int, rate: float
 ) -> None:
@@ -74,14 +86,17 @@ def by_features(
     for lane in range(LANES):
         record = shifted(records, 3 * drawn[lane])
         here[lane], there[lane], errors[lane] = record[0], record[1], as_reals(record)[2]
-    gather(reals(tables, _NUMBERS), here, dimension, scratch)
-    if discount:  # Otherwise those rows of scratch hold some finite numbers, and count for nothing.
-        gather(reals(tables, _NUMBERS), there, dimension, row(scratch, dimension))
+    # The two halves of scratch swap at each step, since a trajectory's next features become its present ones.
+    half = dimension + TILE + 1
+    present, following = row(scratch, half * (step & 1)), row(scratch, half * (~step & 1))
+    _hold(reals(tables, _NUMBERS), here, dimension, present)
+    if discount:  # Otherwise those rows hold some finite numbers, and count for nothing.
+        _hold(reals(tables, _NUMBERS), there, dimension, following)
     for j in range(dimension):
-        phi, phi_next, values = row(scratch, j), row(scratch, dimension + j), row(x, j)
+        phi, phi_next, values = row(present, j + 1), row(following, j + 1), row(x, j)
         for lane in range(LANES):
             errors[lane] += (discount * phi_next[lane] - phi[lane]) * values[lane]
     for j in range(dimension):
-        phi, values = row(scratch, j), row(x, j)
+        phi, values = row(present, j + 1), row(x, j)
         for lane in range(LANES):
             values[lane] = kept * values[lane] + rate * errors[lane] * phi[lane]

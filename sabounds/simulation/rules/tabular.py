@@ -54,8 +54,10 @@ def one_entry(
         q, record = shifted(x, lane * size), shifted(records, 6 * drawn[lane])
         entry, following, end = record[0], record[1], record[2]
         reward, discount, solution = as_reals(record)[3], as_reals(record)[4], as_reals(record)[5]
-        best = q[following]
-        for other in range(following + 1, end):
+        # Two entries from each end cover up to four actions, without the cost of entering a loop.
+        last, inner = end - 1, np.int64(end - following > 1)
+        best = larger(larger(q[following], q[following + inner]), larger(q[last - inner], q[last]))
+        for other in range(following + 2, last - 1):
             best = larger(q[other], best)
         old = q[entry]
         q[entry] = new = old + rate * (reward + discount * best - old)
