@@ -53,7 +53,10 @@ def main(folder):
     for name, job in jobs.items():
         runs = [lambda job=job, size=size: job(size) for size in (1, 10)]
         runs[0]()
-        small, large = side_by_side(runs, 5, time.process_time)
+        # Ten small runs against one large, so that both meet as much of the machine's noise.
+        tenfold = [lambda run=runs[0]: [run() for _ in range(10)], runs[1]]
+        ten_small, large = side_by_side(tenfold, 3, time.process_time)
+        small = ten_small / 10
         # Tracing slows the reading of a file a hundredfold.
         memory = peak_bytes(runs[1]) / peak_bytes(runs[0]) if "simulate" in name else ""
         row(name, small, large / small, memory)

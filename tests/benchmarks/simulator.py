@@ -49,7 +49,9 @@ def main():
     cases = workloads()
     speedups = []
     for workload in cases:
-        one, two = side_by_side([ours(workload, threads, 4 * STEPS) for threads in (1, 2)], 7)
+        # About a second of work, beside which starting the threads does not count.
+        steps = STEPS * round(1 / seconds(ours(workload, 1)))
+        one, two = side_by_side([ours(workload, threads, steps) for threads in (1, 2)], 7)
         speedups.append(one / two)
     # JAX sizes its thread pool by the cores that it may use.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
