@@ -48,7 +48,7 @@ def largest_stepsize(
     save: Save = None,
     as_json: AsJson = False,
 ) -> None:
-    """The largest constant learning rate that works."""
+    """The largest constant learning rate that is proved to work."""
     answer = sb.largest_stepsize(
         sb.load(file), accuracy=accuracy, delta=delta, steps=steps, horizon=horizon, mean_square=mean_square
     )

@@ -99,5 +99,5 @@ def floor_refusal(
     )
     return UnreachableError(
         f"the constant stepsize {stepsize} {floor} above the accuracy {short_text(accuracy)}: "
-        f"the largest constant rate that works is {largest}"
+        f"the largest constant rate that is proved to work is {largest}"
     )
