@@ -14,8 +14,8 @@ MAX_STATES = 10_000_000
 MAX_PAIRS = 50_000_000
 MAX_TRANSITIONS = 500_000_000
 MAX_REWARD = 1e100
-LEAST_SCALE = 1e-50
 """Squares of values must stay within the range of a double."""
+LEAST_SCALE = 1e-50
 
 _SUM_KEPT = 2.0**-48
 _SUM_ROUNDED = 1e-5

@@ -12,7 +12,7 @@ from sabounds.model.view import EVERY_FAMILY, Family, View
 from sabounds.planning.question import Source
 from sabounds.problems.base import Problem
 from sabounds.problems.classes import ClassProblem
-from sabounds.problems.views import Package, derive
+from sabounds.problems.views import PACKAGES, Package, derive
 
 _FAMILIES: dict[Source, set[Family]] = {
     "best": {"sharp", "paper"},
@@ -33,7 +33,7 @@ def _packages(problem: Problem, source: Source, promise: Promise) -> tuple[Packa
         return ("paper_constants",)
     # For a model with independent samples, tails from moments are loose and slow to derive.
     if promise.moment or _is_trajectory(problem) or isinstance(problem, ClassProblem):
-        return ("sharp_constants", "moment_constants", "paper_constants")
+        return PACKAGES
     return ("sharp_constants", "paper_constants")
 
 

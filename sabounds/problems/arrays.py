@@ -52,3 +52,7 @@ def start_point(value: object, shape: tuple[int, ...]) -> Floats:
     if given.shape not in ((), shape, (size,)):
         raise InputError(f"start has shape {given.shape}, but must be one number or have shape {shape}")
     return read_only(np.full(size, given.ravel()))
+
+
+def longest_row(rows: Floats) -> float:
+    return float(np.linalg.norm(rows, axis=1).max())

@@ -31,3 +31,8 @@ def root_above(value: Fraction | int) -> Fraction:
     """A short decimal at least the square root, and equal to it if that is a small whole number."""
     with ball_precision() as ball:
         return rounded(ball.sqrt(ball.number(value)), 15, "up")
+
+
+def power_of_two(size: float) -> float:
+    """The least power of two above `size`, or 1 for 0: a unit to divide by without rounding."""
+    return math.ldexp(1, math.frexp(size)[1])

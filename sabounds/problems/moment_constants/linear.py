@@ -12,7 +12,7 @@ from sabounds.model.errors import ConditionError
 from sabounds.model.moment_assumptions import Mixing, MomentAssumptions, Spread
 from sabounds.model.view import View
 from sabounds.numeric.text import rounded
-from sabounds.problems.arrays import Floats
+from sabounds.problems.arrays import Floats, longest_row
 from sabounds.problems.features import FeatureSA, limit_entries
 from sabounds.problems.linear_sa import LinearSA
 from sabounds.problems.moment_constants.mixing import (
@@ -75,7 +75,7 @@ def view(problem: LinearSA) -> View[MomentAssumptions]:
     missed = _norm(frame.into) * (
         float(problem.solution_error) + (problem.dimension + 8) * EPSILON * sum(lengths)
     )
-    step_offset = _longest(directions) + step_slope * missed
+    step_offset = longest_row(directions) + step_slope * missed
     mean_directions = walk.mean(directions[walk.outcome])
     offsets = chain.deviation @ mean_directions
     expected = mean_directions + chain.ahead(offsets)
@@ -89,7 +89,7 @@ def view(problem: LinearSA) -> View[MomentAssumptions]:
     if 1 < walk.states <= _MOST_STATES_FOR_MIXING:
         mixing = Mixing(
             tuple(halvings(chain).items()),
-            scaled(_longest(mean_directions) + step_slope * missed),
+            scaled(longest_row(mean_directions) + step_slope * missed),
             scaled(_norm(matrices.means - frame.mean) + frame.slack),
         )
     unit = float(scale) / np.sqrt(float(speed))
@@ -109,7 +109,7 @@ def view(problem: LinearSA) -> View[MomentAssumptions]:
         step_slope=scaled(step_slope),
         jump_offset=scaled(jumps.max()),
         jump_slope=scaled(jump_slope),
-        poisson_offset=scaled(_longest(offsets) + poisson_slope * missed + chain_slack * step_offset),
+        poisson_offset=scaled(longest_row(offsets) + poisson_slope * missed + chain_slack * step_offset),
         poisson_slope=scaled(poisson_slope),
         spreads=improving(spreads),
         mixing=mixing,
@@ -127,10 +127,6 @@ def view(problem: LinearSA) -> View[MomentAssumptions]:
 def _norm(matrices: Floats) -> float:
     """The largest operator norm."""
     return float(np.linalg.norm(matrices, 2, axis=(-2, -1)).max())
-
-
-def _longest(rows: Floats) -> float:
-    return float(np.linalg.norm(rows, axis=1).max())
 
 
 def _directions(problem: LinearSA) -> Floats:

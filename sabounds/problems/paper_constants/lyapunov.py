@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from sabounds.model.errors import ConditionError
 from sabounds.numeric.text import rounded
-from sabounds.problems.arrays import Floats
+from sabounds.problems.arrays import Floats, longest_row
 from sabounds.problems.features import FeatureSA
 from sabounds.problems.linear_sa import LinearSA
 from sabounds.problems.rounding import EPSILON, MARGIN, above
@@ -25,10 +25,6 @@ _ILL_CONDITIONED = (
 
 def _dense(matrix: Any) -> Floats:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
-
-
-def _longest_row(rows: Floats) -> float:
-    return float(np.linalg.norm(rows, axis=1).max())
 
 
 class LyapunovNorm:
@@ -102,7 +98,7 @@ class LyapunovNorm:
         if self.lists_outcomes:
             matrices, vectors = self._outcomes
             matrix = np.linalg.norm(root @ (matrices - self.mean) @ self.inverse, 2, axis=(1, 2)).max()
-            vector = _longest_row((vectors - problem.mean_vector) @ root.T)
+            vector = longest_row((vectors - problem.mean_vector) @ root.T)
         else:
             assert isinstance(problem, FeatureSA)
             centre = self.mean + problem.mean_update.penalty * np.eye(problem.dimension)
@@ -116,7 +112,7 @@ class LyapunovNorm:
         """A_max and b_max, in l2."""
         if self.lists_outcomes:
             matrices, vectors = self._outcomes
-            return float(np.linalg.norm(matrices, 2, axis=(1, 2)).max()), _longest_row(vectors)
+            return float(np.linalg.norm(matrices, 2, axis=(1, 2)).max()), longest_row(vectors)
         assert isinstance(self.problem, FeatureSA)
         matrix, vector = self._feature_sizes(*[np.eye(self.problem.dimension)] * 2)
         return matrix + self.problem.mean_update.penalty, vector

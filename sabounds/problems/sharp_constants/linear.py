@@ -12,11 +12,11 @@ from scipy import linalg
 from sabounds.bounds.known_model.linear import FeatureModel, MatrixModel
 from sabounds.model.errors import ConditionError
 from sabounds.model.view import View
-from sabounds.problems.arrays import Floats
+from sabounds.problems.arrays import Floats, longest_row
 from sabounds.problems.features import FeatureSA
 from sabounds.problems.linear_sa import LinearSA
 from sabounds.problems.policies import per_state
-from sabounds.problems.rounding import above, below
+from sabounds.problems.rounding import above, below, power_of_two
 from sabounds.problems.sharp_constants.classes import euclidean_constants
 from sabounds.problems.sharp_constants.residuals import residuals
 from sabounds.problems.sharp_constants.tables import MAX_STIFFNESS, mean_rounding
@@ -61,7 +61,7 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
     frame = _frame(problem)
     error = float(problem.solution_error) * float(np.linalg.norm(frame.into, 2)) * (1 + frame.margin)
     start = frame.into @ (problem.start - problem.limit)
-    unit = _power_of_two(max(abs(start).max(), abs(frame.into @ problem.limit).max(), error * 1e12))
+    unit = power_of_two(max(abs(start).max(), abs(frame.into @ problem.limit).max(), error * 1e12))
     if isinstance(problem, FeatureSA):
         noise = _feature_noise(problem, frame, unit)
     else:
@@ -98,13 +98,9 @@ def views(problem: LinearSA) -> Iterator[View[Any]]:
     yield View(constants, SHARP, margin=margin, **units)
 
 
-def _power_of_two(size: float) -> float:
-    return math.ldexp(1, math.frexp(size)[1])
-
-
 def _frame(problem: LinearSA) -> _Frame:
     """The user's own coordinates if they forget well enough, and else those of the Lyapunov equation."""
-    rate_scale = 1 / _power_of_two(float(np.linalg.norm(problem.mean_matrix, 2)))
+    rate_scale = 1 / power_of_two(float(np.linalg.norm(problem.mean_matrix, 2)))
     matrix = rate_scale * problem.mean_matrix
     into = back = np.eye(problem.dimension)
     if -np.linalg.eigvalsh(matrix + matrix.T)[-1] / 2 < -0.1 * rate_scale * problem.slowest_eigenvalue.real:
@@ -149,7 +145,7 @@ def _matrix_noise(problem: LinearSA, frame: _Frame, unit: float) -> _Noise:
         constant=steps.T @ (law[:, None] * steps),
         growing=np.tensordot(weighted, slopes, ((0, 2), (0, 2))),
         root_slope=math.sqrt(np.linalg.norm(np.tensordot(weighted, slopes, ((0, 1), (0, 1))), 2)),
-        offset=float(np.linalg.norm(steps, axis=1).max()),
+        offset=longest_row(steps),
         slope=float(np.linalg.norm(slopes, 2, axis=(1, 2)).max()),
     )
 

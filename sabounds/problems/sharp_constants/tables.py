@@ -16,7 +16,7 @@ from sabounds.problems.arrays import Floats
 from sabounds.problems.off_policy import OffPolicyTD
 from sabounds.problems.policies import per_state
 from sabounds.problems.q_learning import KnownQLearning
-from sabounds.problems.rounding import MARGIN, above, below, root_above
+from sabounds.problems.rounding import MARGIN, above, below, power_of_two, root_above
 from sabounds.problems.sharp_constants.residuals import residuals
 from sabounds.problems.sharp_constants.targets import SHARP, Targets, accumulated_in_range
 from sabounds.problems.td import KnownTD
@@ -242,7 +242,7 @@ def _scaled(model: TableModel, **units: Any) -> Iterator[View[Any]]:
     ):
         return
     largest = max(abs(model.start).max(), abs(model.residuals).max(), model.tolerance)
-    unit = math.ldexp(1, math.frexp(largest)[1])
+    unit = power_of_two(largest)
     scaled = {
         name: getattr(model, name) / unit for name in ("residuals", "start", "tolerance", "span", "headroom")
     }
